@@ -1,0 +1,106 @@
+// Package graph holds a model as typed layers with static shapes, free of any file format's names and numbers.
+package graph
+
+import "github.com/ireego/ireego/internal/tensor"
+
+// Graph is one entry point of a model. Nodes are in an order in which they can run, and each tensor has one producer.
+type Graph struct {
+	Inputs, Outputs []Port
+	States          []State
+	Nodes           []*Node
+}
+
+// Port is an input or an output, under its signature name where the model gives one.
+type Port struct {
+	Name   string
+	Tensor *Tensor
+}
+
+// State is a value that lasts from one call to the next. Nodes read Current as they read an input;
+// after the call, Next takes its place.
+type State struct {
+	Name          string
+	Current, Next *Tensor
+	Initial       []byte
+}
+
+// Node is one layer.
+type Node struct {
+	Name    string // the model's own name for it: users' text
+	Op      Op
+	Inputs  []*Tensor // never nil
+	Outputs []*Tensor
+
+	// FoldedMACs counts multiply-adds of the model's layer that a pass removed from this node.
+	FoldedMACs int64
+}
+
+// Op is an operator with its options.
+type Op interface {
+	// Kind names the operator for people, such as "conv".
+	Kind() string
+}
+
+// Tensor is an edge of the graph, or a constant.
+type Tensor struct {
+	Name  string
+	Type  tensor.Type
+	Shape tensor.Shape
+	Quant *Quant // nil if the values are not quantised
+	Data  []byte // little-endian contents of a constant; otherwise nil
+
+	// Flipped marks an int8 activation that memory holds as value + 128, which is each byte XOR 0x80.
+	// Type and Quant still describe the value. Ports, states and constants are never flipped.
+	Flipped bool
+}
+
+// Quant maps stored integers to real numbers: real = scale * (stored - zero point).
+// It has one scale and zero point, or one of each for every index along Axis.
+type Quant struct {
+	Scales     []float32
+	ZeroPoints []int32
+	Axis       int
+}
+
+// IsConstant reports whether the tensor's contents are known at compile time.
+func (t *Tensor) IsConstant() bool { return t.Data != nil }
+
+// Size is the bytes that the tensor takes.
+func (t *Tensor) Size() int { return t.Shape.Count() * t.Type.Size() }
+
+// ZeroPoint is the stored value of a real 0 in a tensor that has one scale or none.
+func (t *Tensor) ZeroPoint() int32 {
+	if t.Quant == nil {
+		return 0
+	}
+	return t.Quant.ZeroPoints[0]
+}
+
+// Spec describes the port to a model's user.
+func (p Port) Spec() tensor.Spec {
+	t := p.Tensor
+	spec := tensor.Spec{Name: p.Name, Type: t.Type, Shape: t.Shape, ZeroPoint: t.ZeroPoint()}
+	if t.Quant != nil {
+		spec.Scale = t.Quant.Scales[0]
+	}
+	return spec
+}
+
+// Activations lists the node's inputs that are not constants, in order.
+func (n *Node) Activations() []*Tensor {
+	var list []*Tensor
+	for _, t := range n.Inputs {
+		if !t.IsConstant() {
+			list = append(list, t)
+		}
+	}
+	return list
+}
+
+// MACs counts the multiply-adds that the node's definition asks for.
+func (n *Node) MACs() int64 {
+	if op, ok := n.Op.(interface{ macs(*Node) int64 }); ok {
+		return op.macs(n)
+	}
+	return 0
+}

@@ -1,0 +1,56 @@
+// Package kernel says what a tuned kernel is. Each folder below it generates one family of them.
+package kernel
+
+import "github.com/ireego/ireego/internal/compile/graph"
+
+// Symbol stands for a routine's own name in its text. The glue puts the real name in its place,
+// so a routine makes its helpers' and labels' names from it too.
+const Symbol = "IREEGO_ROUTINE"
+
+// Language is what a routine is written in.
+type Language int
+
+const (
+	// Assembly is the body of a function, from its first instruction to its last literal.
+	// The glue adds the section, the symbol and its size.
+	Assembly Language = iota
+	// C is a whole C99 definition, with any static helpers. It may use <stdint.h>, <stddef.h> and <string.h>.
+	C
+)
+
+// Routine is the code of a kernel. Layers whose routines are equal share one copy. A routine is called as
+//
+//	void f(const void *input, [const void *input2,] void *output, const void *data, void *scratch);
+//
+// with one pointer for each of the node's Activations. All are 4-byte aligned. It writes no byte outside its output and
+// scratch. It may read up to 3 bytes past the end of any of them, as far as the next multiple of 4.
+type Routine struct {
+	Language Language
+	Text     string
+}
+
+// Kernel is the tuned implementation of one node that has one output.
+type Kernel struct {
+	Name    string // for people, such as "dsp pointwise 3x2"
+	Routine Routine
+	Data    []byte // repacked weights and other constants
+	Scratch int    // bytes of arena that it needs while it runs
+
+	// Progress, if not nil, lets the output overlap an input that no later layer reads. It holds for each input.
+	Progress []Step
+}
+
+// Step is a stretch of a kernel's run, during which it writes only output bytes below Written. From its first write
+// onwards, in this step and all later ones, it reads no input byte below Needed.
+type Step struct {
+	Written, Needed int
+}
+
+// Choice is what was decided for one node.
+type Choice struct {
+	Kernel *Kernel // nil leaves the node to IREE
+	Reason string  // why a faster kernel could not take it; "" if none is faster
+}
+
+// Choices holds the decisions for a graph. A node with no entry goes to IREE.
+type Choices map[*graph.Node]Choice

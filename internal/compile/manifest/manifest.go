@@ -1,0 +1,102 @@
+// Package manifest describes a compiled model. It is the format of NAME.json.
+package manifest
+
+import "github.com/ireego/ireego/internal/tensor"
+
+// Version is the version of the format.
+const Version = 1
+
+// Manifest says what a compiled model takes and gives, what it does, and what it needs.
+type Manifest struct {
+	Version  int      `json:"version"`
+	Name     string   `json:"name"`
+	Target   string   `json:"target"`
+	Kernels  string   `json:"kernels"`
+	Function string   `json:"function,omitempty"` // the entry point in a .vmfb; "" leaves it to the module
+	Source   Source   `json:"source"`
+	Versions Versions `json:"versions"`
+	Inputs   []Tensor `json:"inputs"`
+	Outputs  []Tensor `json:"outputs"`
+
+	// States follow the inputs among a .vmfb's arguments, and the outputs among its results.
+	States []State `json:"states,omitempty"`
+
+	// Plan and Memory describe a static library.
+	Plan   []Layer `json:"plan,omitempty"`
+	Memory *Memory `json:"memory,omitempty"`
+
+	// Imports are the functions that the user's firmware or plugins must provide.
+	Imports  []string `json:"imports,omitempty"`
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// Source identifies the model file.
+type Source struct {
+	Format string `json:"format"`
+	SHA256 string `json:"sha256"`
+}
+
+// Versions names the programs that made the artefacts.
+type Versions struct {
+	Ireego string `json:"ireego"`
+	IREE   string `json:"iree"`
+}
+
+// Tensor is an input or an output.
+type Tensor struct {
+	tensor.Spec
+	Offset int `json:"offset"` // in a static library's arena
+}
+
+// State is a tensor that lasts between calls.
+type State struct {
+	tensor.Spec
+	Initial []byte `json:"initial,omitempty"` // absent when every byte is 0
+}
+
+// Layer is one step of the plan. The layer hook reports its index.
+type Layer struct {
+	Name        string         `json:"name"`
+	Operator    string         `json:"operator"`
+	Inputs      []tensor.Shape `json:"input_shapes"`
+	Outputs     []tensor.Shape `json:"output_shapes"`
+	Kernel      string         `json:"kernel"`           // a tuned kernel's name, Generic or Free
+	Reason      string         `json:"reason,omitempty"` // why no faster kernel took it
+	MACs        int64          `json:"macs"`
+	FoldedMACs  int64          `json:"folded_macs,omitempty"` // removed at compile time; not part of MACs
+	WeightBytes int            `json:"weight_bytes"`
+	LiveBytes   int            `json:"live_bytes"` // arena bytes in use while it runs
+}
+
+// Values of Layer.Kernel other than a tuned kernel's name.
+const (
+	Generic = "generic" // IREE's code
+	Free    = "none"    // no code at all, as for a reshape
+)
+
+// Memory is what a static library adds to a firmware, in bytes.
+type Memory struct {
+	Weights int `json:"weight_bytes"`
+	Code    int `json:"code_bytes"` // with what it pulls in from the C library
+	Arena   int `json:"arena_bytes"`
+	State   int `json:"state_bytes"`
+	Stack   int `json:"stack_bytes"`
+	Align   int `json:"arena_align"`
+
+	Blocks []Block `json:"blocks"`
+}
+
+// Flash is the read-only memory needed.
+func (m *Memory) Flash() int { return m.Weights + m.Code }
+
+// RAM is the writable memory needed.
+func (m *Memory) RAM() int { return m.Arena + m.State + m.Stack }
+
+// Block is a part of the arena, in use from layer First to layer Last.
+type Block struct {
+	Name   string `json:"name"`
+	Offset int    `json:"offset"`
+	Size   int    `json:"size"`
+	First  int    `json:"first"`
+	Last   int    `json:"last"`
+}

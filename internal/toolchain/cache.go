@@ -1,0 +1,97 @@
+package toolchain
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/ireego/ireego/internal/diag"
+)
+
+// The folders of the cache.
+const (
+	toolsFolder  = "tools"
+	buildsFolder = "builds"
+	logsFolder   = "logs"
+)
+
+// Key names a build after everything that it depends on. Parts are byte slices or values that JSON can hold.
+func Key(kind string, parts ...any) string {
+	hash := sha256.New()
+	for _, part := range parts {
+		data, ok := part.([]byte)
+		if !ok {
+			var err error
+			if data, err = json.Marshal(part); err != nil {
+				panic(err)
+			}
+		}
+		fmt.Fprintf(hash, "%d:", len(data))
+		hash.Write(data)
+	}
+	return kind + "-" + hex.EncodeToString(hash.Sum(nil)[:16])
+}
+
+// Stamp identifies a program for a Key without running it: it changes when the file is replaced.
+func Stamp(path string) (string, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return "", err
+	}
+	return fmt.Sprint(path, " ", info.Size(), " ", info.ModTime().UnixNano()), nil
+}
+
+// Cached returns the folder that holds the build named key, which callers only read. If there is none, build fills an
+// empty folder, which is then moved into place: a build is whole or absent, and must not record its own path.
+func (t *Toolchain) Cached(ctx context.Context, key string, build func(dir string) error) (string, error) {
+	return t.once(ctx, filepath.Join(t.CacheDir(), buildsFolder, key), build)
+}
+
+func (t *Toolchain) once(ctx context.Context, dir string, build func(dir string) error) (string, error) {
+	if touch(dir) {
+		return dir, nil
+	}
+	unusable := func(err error) error {
+		return diag.Errorf(diag.Tool, "cannot use the cache: %w", err).Hintf("set IREEGO_CACHE_DIR to a folder that you can write")
+	}
+	if err := os.MkdirAll(filepath.Dir(dir), 0o755); err != nil {
+		return "", unusable(err)
+	}
+	lock := flock.New(dir + ".lock")
+	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
+		return "", unusable(err)
+	}
+	defer lock.Close()
+	if touch(dir) {
+		return dir, nil
+	}
+	// The lock makes this name ours; what is there was left by a process that was killed.
+	work := dir + ".partial"
+	if err := os.RemoveAll(work); err != nil {
+		return "", unusable(err)
+	}
+	if err := os.Mkdir(work, 0o755); err != nil {
+		return "", unusable(err)
+	}
+	defer os.RemoveAll(work)
+	if err := build(work); err != nil {
+		return "", err
+	}
+	return dir, os.Rename(work, dir)
+}
+
+// touch reports whether dir exists, and marks it as used now so that pruning spares it.
+func touch(dir string) bool {
+	if _, err := os.Stat(dir); err != nil {
+		return false
+	}
+	_ = os.Chtimes(dir, time.Time{}, time.Now()) // a read-only cache still serves
+	return true
+}

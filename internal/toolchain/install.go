@@ -1,0 +1,71 @@
+package toolchain
+
+import (
+	"context"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/ireego/ireego/internal/diag"
+)
+
+// install makes a virtual environment in dir that holds the tool's wheels, with uv if there is one and otherwise pip.
+func (t *Toolchain) install(ctx context.Context, tool Tool, dir string) error {
+	wheels := strings.Join(tool.Wheels, " ")
+	if t.options.Offline {
+		return diag.Errorf(diag.Tool, "%s is not installed, and --offline forbids fetching it", tool.Name).
+			Hintf("run `ireego setup` while the network is reachable")
+	}
+	python := filepath.Join(dir, "bin", "python")
+	uv := Tool{Name: "uv"}
+	steps := []Command{
+		{Tool: uv, Args: []string{"venv", "--no-project", dir}},
+		{Tool: uv, Args: append([]string{"pip", "install", "--python", python}, tool.Wheels...)},
+	}
+	if _, err := exec.LookPath(uv.Name); err != nil {
+		steps = []Command{
+			{Tool: Packaged("python3", "python3-venv"), Args: []string{"-m", "venv", dir}},
+			{Tool: Tool{Name: python}, Args: append([]string{"-m", "pip", "install", "--no-compile"}, tool.Wheels...)},
+		}
+	}
+
+	t.Progressf("installing %s into %s (once)", wheels, filepath.Dir(dir))
+	start := time.Now()
+	defer t.heartbeat(start)()
+	for _, step := range steps {
+		step.Hint = "installing " + wheels + " needs the network, and uv or Python 3.10 or later with its venv module"
+		if _, err := t.Run(ctx, step); err != nil {
+			return err
+		}
+	}
+	t.Progressf("installed %s in %.0f s", wheels, time.Since(start).Seconds())
+	return nil
+}
+
+// heartbeat shows that an install is alive, until the function that it returns is called.
+func (t *Toolchain) heartbeat(start time.Time) (stop func()) {
+	done := make(chan struct{})
+	go func() {
+		for {
+			select {
+			case <-done:
+				return
+			case <-time.After(5 * time.Second):
+				t.Progressf("  still installing (%.0f s)", time.Since(start).Seconds())
+			}
+		}
+	}()
+	return func() { done <- struct{}{} }
+}
+
+// findIn returns the tool's program in an installed environment.
+func findIn(dir string, tool Tool) (string, error) {
+	matches, _ := fs.Glob(os.DirFS(dir), tool.Glob)
+	if len(matches) == 0 {
+		return "", diag.Errorf(diag.Tool, "%s is missing from %s", tool.Name, dir).Hintf("delete that folder, and ireego installs it again")
+	}
+	return filepath.Join(dir, matches[0]), nil
+}

@@ -1,0 +1,97 @@
+package toolchain
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/ireego/ireego/internal/diag"
+)
+
+// IREEVersion is the release of IREE that ireego installs.
+const IREEVersion = "3.14.0"
+
+// Tool is an outside program. One with Wheels is installed into the cache on first use; any other is found on PATH.
+type Tool struct {
+	Name    string
+	Install string // the command that installs a tool from PATH
+	Env     string // a variable that may point at another copy
+
+	Wheels []string // Python requirements, pinned
+	Glob   string   // where the program lies in their virtual environment
+}
+
+// The tools that come from Python wheels. The wheels' own launchers start Python first, so we call past them.
+var (
+	IREECompile = Tool{
+		Name: "iree-compile", Env: "IREEGO_IREE_COMPILE",
+		Wheels: []string{"iree-base-compiler==" + IREEVersion},
+		Glob:   "lib/python*/site-packages/iree/compiler/_mlir_libs/iree-compile",
+	}
+	IREERunModule       = ireeRuntimeTool("iree-run-module")
+	IREEBenchmarkModule = ireeRuntimeTool("iree-benchmark-module")
+)
+
+func ireeRuntimeTool(name string) Tool {
+	return Tool{
+		Name:   name,
+		Wheels: []string{"iree-base-runtime==" + IREEVersion},
+		Glob:   "lib/python*/site-packages/iree/_runtime_libs/" + name,
+	}
+}
+
+// Python is an interpreter that can import the given wheels.
+func Python(name string, wheels ...string) Tool {
+	return Tool{Name: name, Wheels: wheels, Glob: "bin/python"}
+}
+
+// debianPackages names the package that holds each program, or each family of them by its prefix.
+var debianPackages = map[string]string{
+	"":                     "build-essential",
+	"arm-none-eabi-":       "gcc-arm-none-eabi libnewlib-arm-none-eabi",
+	"riscv64-unknown-elf-": "gcc-riscv64-unknown-elf picolibc-riscv64-unknown-elf",
+	"aarch64-linux-gnu-":   "gcc-aarch64-linux-gnu libc6-dev-arm64-cross",
+	"x86_64-linux-gnu-":    "gcc-x86-64-linux-gnu",
+}
+
+// GNU is a program of the GNU toolchain with the given prefix, such as "arm-none-eabi-" and "objcopy".
+func GNU(prefix, name string) Tool {
+	if packages, ok := debianPackages[prefix]; ok {
+		return Packaged(prefix+name, packages)
+	}
+	return Tool{Name: prefix + name, Install: "install the toolchain that has " + prefix + name + ", and put it on PATH"}
+}
+
+// Packaged is a program from the given Debian packages.
+func Packaged(name, packages string) Tool {
+	return Tool{Name: name, Install: "sudo apt-get install " + packages + " (or your system's equivalent)"}
+}
+
+// Find returns the tool's absolute path, installing it first if it comes from wheels.
+func (t *Toolchain) Find(ctx context.Context, tool Tool) (string, error) {
+	if other := os.Getenv(tool.Env); other != "" {
+		path, err := exec.LookPath(other)
+		if err != nil {
+			return "", diag.Errorf(diag.Tool, "%s names %s, which is not a program that can be run", tool.Env, other).
+				Hintf("point it at %s, or unset it and ireego installs its own", tool.Name)
+		}
+		return filepath.Abs(path)
+	}
+	if tool.Wheels == nil {
+		path, err := exec.LookPath(tool.Name)
+		if err != nil {
+			return "", diag.Errorf(diag.Tool, "%s is not on PATH", tool.Name).Hintf("%s", tool.Install)
+		}
+		return filepath.Abs(path)
+	}
+	name := strings.ReplaceAll(strings.Join(tool.Wheels, "+"), "==", "-")
+	dir, err := t.once(ctx, filepath.Join(t.CacheDir(), toolsFolder, name), func(dir string) error {
+		return t.install(ctx, tool, dir)
+	})
+	if err != nil {
+		return "", err
+	}
+	return findIn(dir, tool)
+}
