@@ -1,0 +1,58 @@
+// Package asm writes Arm M-profile routines in the GNU assembler's unified syntax.
+package asm
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/ireego/ireego/internal/compile/kernel"
+)
+
+// Program is a routine being written. Its zero value is empty.
+type Program struct {
+	text   strings.Builder
+	labels int
+}
+
+// Routine returns what has been written.
+func (p *Program) Routine() kernel.Routine {
+	return kernel.Routine{Language: kernel.Assembly, Text: p.text.String()}
+}
+
+// Op writes one instruction or directive.
+func (p *Program) Op(mnemonic string, operands ...Operand) {
+	p.text.WriteString("\t" + mnemonic)
+	separator := " "
+	for _, operand := range operands {
+		p.text.WriteString(separator + operand.String())
+		separator = ", "
+	}
+	p.text.WriteByte('\n')
+}
+
+// Comment writes a line for the routine's readers.
+func (p *Program) Comment(format string, args ...any) {
+	fmt.Fprintf(&p.text, "\t/* %s */\n", fmt.Sprintf(format, args...))
+}
+
+// Label makes a label, to be placed once by Mark. Its name need not be unique.
+func (p *Program) Label(name string) Label {
+	p.labels++
+	return Label(fmt.Sprintf(".L%s_%s_%d", kernel.Symbol, name, p.labels))
+}
+
+// Mark places a label.
+func (p *Program) Mark(l Label) { fmt.Fprintf(&p.text, "%v:\n", l) }
+
+// Here makes a label and places it.
+func (p *Program) Here(name string) Label {
+	l := p.Label(name)
+	p.Mark(l)
+	return l
+}
+
+// Branch jumps to a label if the condition holds.
+func (p *Program) Branch(c Cond, to Label) { p.Op("b"+string(c), to) }
+
+// Pool places the Literals used so far. Execution must not reach it.
+func (p *Program) Pool() { p.Op(".ltorg") }
