@@ -48,6 +48,15 @@ func Stamp(path string) (string, error) {
 	return fmt.Sprint(path, " ", info.Size(), " ", info.ModTime().UnixNano()), nil
 }
 
+// StampOf is the Stamp of a tool, which it installs if need be.
+func (t *Toolchain) StampOf(ctx context.Context, tool Tool) (string, error) {
+	path, err := t.Find(ctx, tool)
+	if err != nil {
+		return "", err
+	}
+	return Stamp(path)
+}
+
 // Cached returns the folder that holds the build named key, which callers only read. If there is none, build fills an
 // empty folder, which is then moved into place: a build is whole or absent, and must not record its own path.
 func (t *Toolchain) Cached(ctx context.Context, key string, build func(dir string) error) (string, error) {

@@ -58,8 +58,8 @@ type State struct {
 type Layer struct {
 	Name        string         `json:"name"`
 	Operator    string         `json:"operator"`
-	Inputs      []tensor.Shape `json:"input_shapes"`
-	Outputs     []tensor.Shape `json:"output_shapes"`
+	Inputs      []tensor.Shape `json:"input_shapes,omitempty"`
+	Outputs     []tensor.Shape `json:"output_shapes,omitempty"`
 	Kernel      string         `json:"kernel"`           // a tuned kernel's name, Generic or Free
 	Reason      string         `json:"reason,omitempty"` // why no faster kernel took it
 	MACs        int64          `json:"macs"`

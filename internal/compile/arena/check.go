@@ -1,0 +1,92 @@
+package arena
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/ireego/ireego/internal/compile/program"
+	"github.com/ireego/ireego/internal/plan"
+)
+
+// Check proves of a placed program that no command can overwrite a byte that is still to be read. It uses none of the
+// planner's reasoning: it replays the program, and takes every range that IREE's code is given as both read and written.
+func Check(p *program.Program) error {
+	c := checker{Program: p, uses: map[int]int{}, holding: map[int]bool{}}
+	for _, command := range p.Commands() {
+		c.expect(command.Ranges())
+	}
+	c.expect(p.Inputs)
+	c.expect(p.Outputs)
+
+	if err := c.replay(p.Inputs, nil); err != nil {
+		return fmt.Errorf("the inputs: %w", err)
+	}
+	for layer, command := range p.Commands() {
+		call, _ := command.(*program.Call)
+		if err := c.replay(command.Ranges(), call); err != nil {
+			return fmt.Errorf("layer %d: %w", layer, err)
+		}
+	}
+	return nil
+}
+
+type checker struct {
+	*program.Program
+	uses    map[int]int  // how often each buffer is still to be used
+	holding map[int]bool // the arena buffers that have been used and will be again
+}
+
+func (c *checker) expect(ranges []plan.Range) {
+	for _, r := range ranges {
+		c.uses[r.Buffer]++
+	}
+}
+
+// replay checks one command, which is a tuned kernel's if call is not nil.
+func (c *checker) replay(ranges []plan.Range, call *program.Call) error {
+	var fresh []int
+	for _, r := range ranges {
+		buffer := c.Buffers[r.Buffer]
+		if r.Offset < 0 || r.Offset+r.Size > buffer.Size || buffer.Offset < 0 || buffer.Offset%c.Align != 0 {
+			return fmt.Errorf("%q is misaligned or used outside its bounds", buffer.Name)
+		}
+		c.uses[r.Buffer]--
+		if buffer.Space == program.Arena && buffer.Size > 0 && !c.holding[r.Buffer] {
+			c.holding[r.Buffer] = true
+			fresh = append(fresh, r.Buffer)
+		}
+	}
+	// A pair of buffers is judged when the later of the two is first used.
+	for _, i := range fresh {
+		for j := range c.holding {
+			a, b := c.Buffers[i], c.Buffers[j]
+			overlap := i != j && a.Offset < b.Offset+b.Size && b.Offset < a.Offset+a.Size
+			if overlap && (call == nil || i != call.Output.Buffer || c.uses[j] > 0 || !c.staysBehind(call, j)) {
+				return fmt.Errorf("%q overwrites %q", a.Name, b.Name)
+			}
+		}
+	}
+	for _, r := range ranges {
+		if c.uses[r.Buffer] == 0 {
+			delete(c.holding, r.Buffer)
+		}
+	}
+	return nil
+}
+
+// staysBehind reports whether buffer is an input of the call, of which each step overwrites only bytes it has done with.
+func (c *checker) staysBehind(call *program.Call, buffer int) bool {
+	steps := call.Kernel.Progress
+	reads := func(r plan.Range) bool { return r.Buffer == buffer }
+	if len(steps) == 0 || steps[len(steps)-1].Written < call.Output.Size || !slices.ContainsFunc(call.Inputs, reads) {
+		return false
+	}
+	for _, input := range call.Inputs {
+		for _, step := range steps {
+			if reads(input) && c.Offset(call.Output)+step.Written > c.Offset(input)+step.Needed {
+				return false
+			}
+		}
+	}
+	return true
+}

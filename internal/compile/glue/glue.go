@@ -1,0 +1,90 @@
+// Package glue prints a placed program as C and assembly.
+package glue
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"embed"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"text/template"
+
+	"github.com/ireego/ireego/internal/compile/manifest"
+	"github.com/ireego/ireego/internal/compile/program"
+)
+
+//go:embed templates
+var templateFiles embed.FS
+
+var templates = template.Must(template.New("").Funcs(template.FuncMap{"upper": strings.ToUpper}).ParseFS(templateFiles, "templates/*"))
+
+// Library is a model that is ready to be printed.
+type Library struct {
+	Manifest *manifest.Manifest // complete but for the sizes of code and stack
+	Program  *program.Program
+	Object   []byte   // IREE's code, if there is any
+	Imports  []string // the object's import table; "?" starts an optional one
+}
+
+// Glue is the generated code of one library.
+type Glue struct {
+	// Sources holds the C and assembly files by name.
+	Sources map[string][]byte
+	// The library's functions, as the linker knows them. Reset is "" for a model with no state.
+	Invoke, InvokeHooked, Reset string
+
+	header header
+}
+
+// DispatchSymbol is the name that the glue calls one of IREE's dispatch functions by.
+func DispatchSymbol(model, function string) string { return model + "_" + Identifier(function) }
+
+// ObjectFile is the name of IREE's object among a model's sources.
+func ObjectFile(model string) string { return model + "_iree.o" }
+
+// Generate prints a library's sources.
+func Generate(l Library) *Glue {
+	name := l.Manifest.Name
+	g := &Glue{Sources: map[string][]byte{}, header: newHeader(l.Manifest)}
+	routines := collectRoutines(name, l.Program)
+	g.Sources[name+".c"] = render("invoke.c.tmpl", newInvoke(l, routines))
+	routines.print(g.Sources)
+	if l.Program.Size(program.Weights) > 0 {
+		g.Sources[name+"_weights.S"] = weights(name, l.Program)
+	}
+
+	// The functions' names carry a digest of the header, so that a stale one fails to link. The stack's size is not
+	// known until they have been compiled, so the code that decides it stands in for it.
+	digest := sha256.New()
+	digest.Write(g.Header(0))
+	digest.Write(l.Object)
+	for _, file := range slices.Sorted(maps.Keys(g.Sources)) {
+		digest.Write(g.Sources[file])
+	}
+	g.header.Suffix = fmt.Sprintf("_for_header_%x", digest.Sum(nil)[:4])
+	g.Invoke, g.InvokeHooked = name+"_invoke"+g.header.Suffix, name+"_invoke_hooked"+g.header.Suffix
+	if g.header.Memory.State > 0 {
+		g.Reset = name + "_reset" + g.header.Suffix
+	}
+	return g
+}
+
+// Header prints NAME.h for a library that needs so many bytes of stack.
+func (g *Glue) Header(stack int) []byte {
+	h := g.header
+	h.Stack = stack
+	return render("header.h.tmpl", h)
+}
+
+// CMake prints NAME.cmake, which makes a target of the archive.
+func (g *Glue) CMake() []byte { return render("library.cmake.tmpl", g.header) }
+
+func render(file string, data any) []byte {
+	var out bytes.Buffer
+	if err := templates.ExecuteTemplate(&out, file, data); err != nil {
+		panic(err)
+	}
+	return out.Bytes()
+}

@@ -1,0 +1,151 @@
+package glue
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"strings"
+
+	"github.com/ireego/ireego/internal/compile/manifest"
+	"github.com/ireego/ireego/internal/compile/program"
+	"github.com/ireego/ireego/internal/plan"
+	"github.com/ireego/ireego/internal/tensor"
+)
+
+// invoke is what NAME.c holds.
+type invoke struct {
+	Name                 string
+	HasState, HasWeights bool
+	HasGrids             bool // some dispatch has other than one workgroup
+	FillsPattern         bool // some fill is more than memset can do
+	Prototypes           []string
+	Dispatches           []string
+	Imports              []imported
+	Unused               []string // parameters that no layer touches
+	Layers               []layer
+	Reset                []string
+
+	program  *program.Program
+	routines *routines
+	touched  map[program.Space]bool
+}
+
+type layer struct {
+	Name, Summary string
+	Statements    []string
+}
+
+type imported struct {
+	Name     string
+	Optional bool
+}
+
+func newInvoke(l Library, r *routines) *invoke {
+	p := l.Program
+	v := &invoke{
+		Name: l.Manifest.Name, HasState: p.Size(program.State) > 0, HasWeights: p.Size(program.Weights) > 0,
+		Prototypes: r.prototypes, program: p, routines: r, touched: map[program.Space]bool{},
+	}
+	for _, function := range p.DispatchFunctions() {
+		v.Dispatches = append(v.Dispatches, DispatchSymbol(v.Name, function))
+	}
+	for _, symbol := range l.Imports {
+		name, optional := strings.CutPrefix(symbol, "?")
+		v.Imports = append(v.Imports, imported{name, optional})
+	}
+	for _, command := range p.Commands() {
+		if d, ok := command.(*plan.Dispatch); ok && d.Workgroups != [3]uint32{1, 1, 1} {
+			v.HasGrids = true
+		}
+	}
+	for _, source := range p.Layers {
+		printed := layer{Name: comment(source.Name), Summary: summary(source.Layer)}
+		for _, command := range source.Commands {
+			printed.Statements = append(printed.Statements, v.statements(command)...)
+		}
+		v.Layers = append(v.Layers, printed)
+	}
+	if !v.touched[program.Arena] {
+		v.Unused = append(v.Unused, "arena")
+	}
+	if v.HasState && !v.touched[program.State] {
+		v.Unused = append(v.Unused, "state")
+	}
+	for _, command := range p.Reset {
+		v.Reset = append(v.Reset, v.statements(command)...)
+	}
+	return v
+}
+
+func summary(l manifest.Layer) string {
+	join := func(shapes []tensor.Shape) string { return list(shapes, tensor.Shape.String) }
+	text := l.Operator
+	if l.Outputs != nil {
+		text += " " + join(l.Inputs) + " -> " + join(l.Outputs)
+	}
+	return text + ", kernel: " + l.Kernel
+}
+
+func (v *invoke) statements(command plan.Command) []string {
+	switch c := command.(type) {
+	case *program.Call:
+		return []string{fmt.Sprintf("%s(%s);", v.routines.symbols[c.Kernel.Routine], list(c.Ranges(), v.pointer))}
+	case *plan.Copy:
+		return []string{fmt.Sprintf("memcpy(%s, %s, %d);", v.pointer(c.Target), v.pointer(c.Source), c.Target.Size)}
+	case *plan.Fill:
+		return []string{v.fill(c)}
+	case *plan.Dispatch:
+		return v.dispatch(c)
+	}
+	panic(fmt.Sprintf("unknown command %T", command))
+}
+
+func (v *invoke) fill(f *plan.Fill) string {
+	word := bytes.Repeat(f.Pattern, 4)[:4]
+	if bytes.Count(word, word[:1]) == len(word) {
+		return fmt.Sprintf("memset(%s, %#02x, %d);", v.pointer(f.Target), word[0], f.Target.Size)
+	}
+	v.FillsPattern = true
+	return fmt.Sprintf("%s_fill(%s, %d, %#08x);", v.Name, v.pointer(f.Target), f.Target.Size, binary.LittleEndian.Uint32(word))
+}
+
+// dispatch gives the bindings a block of their own, so that all dispatches share one place on the stack.
+func (v *invoke) dispatch(d *plan.Dispatch) []string {
+	lines := []string{"{"}
+	arguments := []string{DispatchSymbol(v.Name, d.Function), "NULL", "NULL"}
+	if len(d.Bindings) > 0 {
+		lines = append(lines, fmt.Sprintf("  const void *bindings[] = {%s};", list(d.Bindings, v.pointer)))
+		arguments[1] = "bindings"
+	}
+	unsigned := func(n uint32) string { return fmt.Sprint(n, "u") }
+	if len(d.Constants) > 0 {
+		lines = append(lines, fmt.Sprintf("  static const uint32_t %s_constants[] = {%s};", v.Name, list(d.Constants, unsigned)))
+		arguments[2] = v.Name + "_constants"
+	}
+	if v.HasGrids {
+		arguments = append(arguments, list(d.Workgroups[:], unsigned))
+	}
+	return append(lines,
+		fmt.Sprintf("  status = %s_dispatch(%s);", v.Name, strings.Join(arguments, ", ")),
+		"  if (status) return status;",
+		"}",
+	)
+}
+
+func (v *invoke) pointer(r plan.Range) string {
+	buffer := v.program.Buffers[r.Buffer]
+	if buffer.Size == 0 {
+		return "NULL"
+	}
+	v.touched[buffer.Space] = true
+	base := map[program.Space]string{program.Arena: "arena", program.State: "state", program.Weights: v.Name + "_weights"}
+	return fmt.Sprint(base[buffer.Space], " + ", v.program.Offset(r))
+}
+
+func list[T any](items []T, format func(T) string) string {
+	parts := make([]string, len(items))
+	for i, item := range items {
+		parts[i] = format(item)
+	}
+	return strings.Join(parts, ", ")
+}

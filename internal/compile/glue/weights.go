@@ -1,0 +1,38 @@
+package glue
+
+import (
+	"encoding/hex"
+	"slices"
+
+	"github.com/ireego/ireego/internal/compile/program"
+)
+
+// weights prints the constants as assembly, which is read many times faster than a C array of that size.
+func weights(name string, p *program.Program) []byte {
+	type constant struct {
+		Name, Words string
+		Offset      int
+	}
+	var constants []constant
+	for _, b := range p.Buffers {
+		if b.Space == program.Weights && b.Size > 0 {
+			constants = append(constants, constant{comment(b.Name), words(b.Data), b.Offset})
+		}
+	}
+	return render("weights.S.tmpl", map[string]any{"Name": name, "Align": p.Align, "Constants": constants})
+}
+
+// words prints data as lines of little-endian words, the last of them padded with zeros.
+func words(data []byte) string {
+	var text []byte
+	for line := range slices.Chunk(data, 32) {
+		separator := "\n\t.4byte 0x"
+		for part := range slices.Chunk(line, 4) {
+			var word [4]byte
+			copy(word[:], part)
+			slices.Reverse(word[:])
+			text, separator = hex.AppendEncode(append(text, separator...), word[:]), ", 0x"
+		}
+	}
+	return string(text)
+}

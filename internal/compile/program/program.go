@@ -1,0 +1,98 @@
+// Package program joins recorded plans and calls of tuned kernels into the one command list of a static library.
+package program
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/ireego/ireego/internal/compile/kernel"
+	"github.com/ireego/ireego/internal/compile/manifest"
+	"github.com/ireego/ireego/internal/plan"
+)
+
+// Program is one call of a model. Every plan.Range in it refers to Buffers.
+type Program struct {
+	Align           int // of every buffer's offset, and of the three spaces themselves
+	Buffers         []Buffer
+	Inputs, Outputs []plan.Range // in the arena
+	Layers          []Layer
+	Reset           []plan.Command // gives the state its first values
+}
+
+// Space is one of the three blocks of memory that a program uses.
+type Space int
+
+const (
+	Arena   Space = iota // the caller's scratch memory
+	Weights              // read-only
+	State                // the caller's memory that lasts between calls
+)
+
+// Buffer is a part of a space. Those in the arena have no Offset until they are placed.
+type Buffer struct {
+	Name   string
+	Space  Space
+	Offset int
+	Size   int
+	Data   []byte // a constant's contents
+}
+
+// Layer is a run of commands, each a *Call or one of package plan's.
+type Layer struct {
+	manifest.Layer
+	Commands []plan.Command
+}
+
+// Call runs a tuned kernel. Data and Scratch may be empty.
+type Call struct {
+	Kernel                *kernel.Kernel
+	Inputs                []plan.Range
+	Output, Data, Scratch plan.Range
+}
+
+// Ranges lists the call's arguments in order.
+func (c *Call) Ranges() []plan.Range {
+	return append(append([]plan.Range{}, c.Inputs...), c.Output, c.Data, c.Scratch)
+}
+
+// Commands yields every command in order, with the index of its layer.
+func (p *Program) Commands() iter.Seq2[int, plan.Command] {
+	return func(yield func(int, plan.Command) bool) {
+		for i, layer := range p.Layers {
+			for _, command := range layer.Commands {
+				if !yield(i, command) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// DispatchFunctions lists IREE's functions that the program calls, sorted.
+func (p *Program) DispatchFunctions() []string {
+	var functions []string
+	for _, command := range p.Commands() {
+		if d, ok := command.(*plan.Dispatch); ok {
+			functions = append(functions, d.Function)
+		}
+	}
+	slices.Sort(functions)
+	return slices.Compact(functions)
+}
+
+// Size is the bytes that a space takes. It is a multiple of 4, since kernels may read whole words.
+func (p *Program) Size(space Space) int {
+	size := 0
+	for _, b := range p.Buffers {
+		if b.Space == space {
+			size = max(size, b.Offset+b.Size)
+		}
+	}
+	return RoundUp(size, 4)
+}
+
+// Offset is where a range starts in its space.
+func (p *Program) Offset(r plan.Range) int { return p.Buffers[r.Buffer].Offset + r.Offset }
+
+// RoundUp rounds n, which may be negative, up to a multiple of a power of two.
+func RoundUp(n, power int) int { return (n + power - 1) &^ (power - 1) }
