@@ -1,39 +1,117 @@
-// Package target turns a target's name, a board file or a live device into a profile of facts.
 package target
 
-// Arch is an instruction set.
-type Arch string
-
-// The instruction sets. Arm is the 32-bit M profile.
-const (
-	Arm   Arch = "arm"
-	RISCV Arch = "riscv"
-	AMD64 Arch = "amd64"
-	Arm64 Arch = "arm64"
+import (
+	"fmt"
+	"slices"
 )
 
-// Feature is something that a processor may have.
-type Feature string
+// Kind is a class of targets.
+type Kind string
 
-// The features that choose kernels.
+// The kinds. A chip is only ever inherited.
 const (
-	Thumb2    Feature = "thumb2"
-	DSP       Feature = "dsp"
-	FPU       Feature = "fpu"
-	Helium    Feature = "helium"
-	Unaligned Feature = "unaligned"
+	KindHost     Kind = "host"
+	KindCore     Kind = "core"
+	KindChip     Kind = "chip"
+	KindBoard    Kind = "board"
+	KindEmulated Kind = "emulated"
 )
 
-// Codegen is all that the compiler needs to know of a profile. Targets with equal Codegen share their builds.
-type Codegen struct {
-	Arch     Arch
-	WordSize int       // bytes in a pointer
-	Hosted   bool      // it has an operating system
-	Features []Feature // those known to be there
+// Fact is one thing known of a target, or known to be unknown.
+type Fact struct {
+	Name   string
+	Value  any    // a bool, an int, a string or a Region; nil if unknown
+	Source string // the file or the register that says so
+}
 
-	// LLVM's names for the target, for iree-compile. Empty ones are left out.
-	Triple, CPU, CPUFeatures, ABI, FloatABI string
+// The names of the facts that are not features.
+const (
+	FactArch  = "architecture"
+	FactBits  = "word size"
+	FactCore  = "core"
+	FactChip  = "chip"
+	FactFlash = "flash"
+	FactRAM   = "ram"
+)
 
-	ToolPrefix string   // before "gcc", "objcopy" and so on
-	CFlags     []string // select the processor and the ABI, when compiling and linking
+// Text is the fact's value for people to read.
+func (f Fact) Text() string {
+	if f.Value == nil {
+		return "unknown"
+	}
+	return fmt.Sprint(f.Value)
+}
+
+// Profile is an immutable set of facts about a target, and what follows from them.
+type Profile struct {
+	name, description string
+	kind              Kind
+	facts             []Fact
+	codegen           Codegen
+	files             lineage // nil for a target with an operating system
+}
+
+// Name is the target's name. That of a board file is its stem.
+func (p *Profile) Name() string { return p.name }
+
+// Description says in a few words what the target is.
+func (p *Profile) Description() string { return p.description }
+
+// Kind is the target's class.
+func (p *Profile) Kind() Kind { return p.kind }
+
+// Facts lists what is known of the target.
+func (p *Profile) Facts() []Fact { return slices.Clone(p.facts) }
+
+// Fact returns the named fact, whose Value is nil if it is unknown.
+func (p *Profile) Fact(name string) Fact {
+	if i := slices.IndexFunc(p.facts, func(f Fact) bool { return f.Name == name }); i >= 0 {
+		return p.facts[i]
+	}
+	return Fact{Name: name}
+}
+
+// Codegen is what the compiler needs to know.
+func (p *Profile) Codegen() Codegen {
+	c := p.codegen
+	c.Features, c.CFlags, c.LibC = slices.Clone(c.Features), slices.Clone(c.CFlags), slices.Clone(c.LibC)
+	return c
+}
+
+// Board returns the board that firmware is built for: the target itself, or a core's stand-in.
+// It is nil for a target with an operating system. The caller owns the result.
+func (p *Profile) Board() *Board {
+	switch p.kind {
+	case KindHost:
+		return nil
+	case KindCore:
+		return p.StandIn()
+	}
+	return p.files.board()
+}
+
+// StandIn returns the emulated board that runs this target's code, or nil if there is none.
+func (p *Profile) StandIn() *Board {
+	if p.kind == KindHost {
+		return nil
+	}
+	board := p.files.board()
+	if board.Emulated() {
+		return board
+	}
+	if standIn, ok := builtins()[board.StandIn]; ok {
+		return standIn.board()
+	}
+	return nil
+}
+
+// featuresOf picks the features that facts hold to be there.
+func featuresOf(arch Arch, facts []Fact) []Feature {
+	var present []Feature
+	for _, fact := range facts {
+		if fact.Value == true && slices.Contains(features[arch], Feature(fact.Name)) {
+			present = append(present, Feature(fact.Name))
+		}
+	}
+	return present
 }

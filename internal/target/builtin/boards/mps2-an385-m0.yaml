@@ -1,0 +1,11 @@
+description: QEMU's Cortex-M3 board as a Cortex-M0, trapping unaligned access
+inherits: cortex-m0
+tested: runs in QEMU
+core: {part: 0xC23}
+flash: {origin: 0x00000000, size: 4MiB}
+ram: {origin: 0x20000000, size: 4MiB}
+id: {address: 0x4002FFFC, mask: 0xFFF0, value: 0x3850}
+port: mps
+defines: {UART_BASE: 0x40004000, FPGAIO_BASE: 0x40028000, TRAP_UNALIGNED: 1}
+flash_with: qemu
+emulator: {program: qemu-system-arm, machine: mps2-an385, timer_mhz: 25}

@@ -1,0 +1,10 @@
+description: QEMU's Cortex-M33 board
+inherits: cortex-m33
+tested: runs in QEMU
+flash: {origin: 0x10000000, size: 4MiB}
+ram: {origin: 0x38000000, size: 4MiB}
+id: {address: 0x50300FFC, mask: 0xFFF0, value: 0x5050}
+port: mps
+defines: {UART_BASE: 0x50200000, FPGAIO_BASE: 0x50302000}
+flash_with: qemu
+emulator: {program: qemu-system-arm, machine: mps2-an505, timer_mhz: 20}

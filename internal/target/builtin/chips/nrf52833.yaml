@@ -1,0 +1,13 @@
+description: Nordic nRF52833
+inherits: cortex-m4f
+flash: {origin: 0x00000000, size: 512KiB}
+ram: {origin: 0x20000000, size: 128KiB}
+clock_mhz: 64
+id: {address: 0x10000100, mask: 0xFFFFFFFF, value: 0x52833}
+port: nrf52
+uf2_family: 0x621E937A
+probe:
+  openocd_target: target/nrf52.cfg
+  pyocd: nrf52833
+  probe_rs: nRF52833_xxAA
+  jlink: nRF52833_xxAA

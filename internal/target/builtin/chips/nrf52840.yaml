@@ -1,0 +1,13 @@
+description: Nordic nRF52840
+inherits: cortex-m4f
+flash: {origin: 0x00000000, size: 1MiB}
+ram: {origin: 0x20000000, size: 256KiB}
+clock_mhz: 64
+id: {address: 0x10000100, mask: 0xFFFFFFFF, value: 0x52840}
+port: nrf52
+uf2_family: 0xADA52840
+probe:
+  openocd_target: target/nrf52.cfg
+  pyocd: nrf52840
+  probe_rs: nRF52840_xxAA
+  jlink: nRF52840_xxAA

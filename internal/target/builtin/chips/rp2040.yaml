@@ -1,0 +1,13 @@
+description: Raspberry Pi RP2040
+inherits: cortex-m0plus
+flash: {origin: 0x10000000, size: 2MiB}
+ram: {origin: 0x20000000, size: 264KiB}
+clock_mhz: 125
+id: {address: 0x40000000, mask: 0x0FFFFFFF, value: 0x2927}
+port: rp2040
+uf2_family: 0xE48BFF56
+probe:
+  openocd_target: target/rp2040.cfg
+  pyocd: rp2040
+  probe_rs: RP2040
+  jlink: RP2040_M0_0

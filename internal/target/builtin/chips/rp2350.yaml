@@ -1,0 +1,13 @@
+description: Raspberry Pi RP2350
+inherits: cortex-m33
+flash: {origin: 0x10000000, size: 4MiB}
+ram: {origin: 0x20000000, size: 520KiB}
+clock_mhz: 150
+id: {address: 0x40000000, mask: 0x0FFFFFFF, value: 0x4927}
+port: rp2350
+uf2_family: 0xE48BFF59
+probe:
+  openocd_target: target/rp2350.cfg
+  pyocd: rp2350
+  probe_rs: RP235x
+  jlink: RP2350_M33_0

@@ -1,0 +1,14 @@
+description: ST STM32L4R5ZI
+inherits: cortex-m4f
+flash: {origin: 0x08000000, size: 2MiB}
+ram: {origin: 0x20000000, size: 640KiB}
+clock_mhz: 120
+id: {address: 0xE0042000, mask: 0xFFF, value: 0x470}
+port: stm32l4
+uf2_family: 0x00FF6919
+probe:
+  openocd_target: target/stm32l4x.cfg
+  pyocd: stm32l4r5zitx
+  probe_rs: STM32L4R5ZI
+  jlink: STM32L4R5ZI
+dfu: "0483:df11"

@@ -1,0 +1,18 @@
+description: Arm Cortex-M4 with FPU
+stand_in: mps2-an386
+core:
+  arch: arm
+  bits: 32
+  part: 0xC24
+  features: {thumb2: true, dsp: true, fpu: true, helium: false, unaligned: true}
+  llvm_cpu: cortex-m4
+  tool_prefix: arm-none-eabi-
+  libc: [--specs=nano.specs]
+  soft:
+    triple: thumbv7em-unknown-none-eabi
+    llvm_features: +dsp,+soft-float,-fpregs
+    cflags: [-mthumb, -mcpu=cortex-m4, -mfloat-abi=soft]
+  hard:
+    triple: thumbv7em-unknown-none-eabihf
+    llvm_features: +dsp,+vfp4d16sp
+    cflags: [-mthumb, -mcpu=cortex-m4, -mfloat-abi=hard]

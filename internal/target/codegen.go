@@ -1,0 +1,57 @@
+// Package target turns a target's name, a board file or a live device into a profile of facts.
+package target
+
+// Arch is an instruction set.
+type Arch string
+
+// The instruction sets. Arm is the 32-bit M profile.
+const (
+	Arm   Arch = "arm"
+	RISCV Arch = "riscv"
+	AMD64 Arch = "amd64"
+	Arm64 Arch = "arm64"
+)
+
+// Feature is something that a processor may have.
+type Feature string
+
+// The features that choose kernels.
+const (
+	Thumb2    Feature = "thumb2"
+	DSP       Feature = "dsp"
+	FPU       Feature = "fpu"
+	Helium    Feature = "helium"
+	Unaligned Feature = "unaligned"
+	Vector    Feature = "vector" // RISC-V's V
+
+	AVX2       Feature = "avx2"
+	AVX512     Feature = "avx512"
+	AVX512VNNI Feature = "avx512vnni"
+	NEON       Feature = "neon"
+	DotProd    Feature = "dotprod"
+	I8MM       Feature = "i8mm"
+	SVE        Feature = "sve"
+)
+
+// features lists what a profile says of each instruction set, in the order shown.
+var features = map[Arch][]Feature{
+	Arm:   {Thumb2, DSP, FPU, Helium, Unaligned},
+	RISCV: {FPU, Vector, Unaligned},
+	AMD64: {FPU, Unaligned, AVX2, AVX512, AVX512VNNI},
+	Arm64: {FPU, Unaligned, NEON, DotProd, I8MM, SVE},
+}
+
+// Codegen is all that the compiler needs to know of a profile. Targets with equal Codegen share their builds.
+type Codegen struct {
+	Arch     Arch
+	WordSize int       // bytes in a pointer
+	Hosted   bool      // it has an operating system
+	Features []Feature // those known to be there, which the float ABI lets us use
+
+	// LLVM's names for the target, for iree-compile. Empty ones are left out.
+	Triple, CPU, CPUFeatures, ABI, FloatABI string
+
+	ToolPrefix string   // before "gcc", "objcopy" and so on
+	CFlags     []string // select the processor and the ABI, when compiling and linking
+	LibC       []string // GCC's flags that select the C library, when compiling and linking
+}

@@ -1,0 +1,219 @@
+package target
+
+import (
+	"bytes"
+	"embed"
+	"errors"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/ireego/ireego/internal/diag"
+)
+
+// FileVersion is the version of the board file format.
+const FileVersion = 1
+
+const maxFileSize = 1 << 20
+
+//go:embed builtin
+var builtinFiles embed.FS
+
+// file is one board file.
+type file struct {
+	name string
+	path string // as shown to the user
+	kind Kind   // from its folder, if it is built in
+	text []byte
+	own  Board // what it says itself
+}
+
+// lineage is a file after those that it inherits, the core first.
+type lineage []*file
+
+// board merges the files: later keys replace earlier ones, and maps gain entries.
+func (l lineage) board() *Board {
+	board := &Board{Name: l.last().name}
+	for _, f := range l {
+		_ = yaml.Unmarshal(f.text, board) // parse has accepted it
+		if f.own.Port != "" {
+			board.Port = f.own.Port
+		}
+	}
+	// These describe one file, not its heirs.
+	board.Description, board.Tested = l.last().own.Description, l.last().own.Tested
+	return board
+}
+
+func (l lineage) last() *file { return l[len(l)-1] }
+
+// source is the last file for which says holds, or "".
+func (l lineage) source(says func(*Board) bool) string {
+	for _, f := range slices.Backward(l) {
+		if says(&f.own) {
+			return f.path
+		}
+	}
+	return ""
+}
+
+// ancestor is the built-in file of that kind, or nil.
+func (l lineage) ancestor(kind Kind) *file {
+	if i := slices.IndexFunc(l, func(f *file) bool { return f.kind == kind }); i >= 0 {
+		return l[i]
+	}
+	return nil
+}
+
+// builtins holds the lineage of each built-in file, by name. A test proves that they all load.
+var builtins = sync.OnceValue(func() map[string]lineage {
+	files := map[string]*file{}
+	paths, _ := fs.Glob(builtinFiles, "builtin/*/*.yaml")
+	for _, name := range paths {
+		text, _ := builtinFiles.ReadFile(name)
+		f, err := parse(strings.TrimPrefix(name, "builtin/"), text)
+		if err != nil {
+			panic(err)
+		}
+		f.kind = Kind(strings.TrimSuffix(path.Dir(f.path), "s"))
+		files[f.name] = f
+	}
+	all := map[string]lineage{}
+	for name, f := range files {
+		for ; f != nil; f = files[f.own.Inherits] {
+			all[name] = append(lineage{f}, all[name]...)
+		}
+	}
+	return all
+})
+
+func builtinNames() []string { return slices.Sorted(maps.Keys(builtins())) }
+
+// isPath reports whether a target's name is that of a file.
+func isPath(name string) bool {
+	return strings.ContainsRune(name, filepath.Separator) ||
+		slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name)))
+}
+
+// load reads a user's file and those that it inherits. heirs are the files that led to it.
+func load(name string, heirs ...string) (lineage, error) {
+	if slices.ContainsFunc(heirs, func(heir string) bool { return sameFile(heir, name) }) {
+		return nil, diag.Errorf(diag.Input, "board files inherit in a cycle: %s", strings.Join(append(heirs, name), " -> ")).
+			Hintf("let one of them inherit a core, a chip or a built-in board")
+	}
+	text, err := readLimited(name)
+	if err != nil {
+		return nil, diag.Errorf(diag.Input, "cannot read the board file: %w", err).Hintf("see `ireego targets` for the built-in ones")
+	}
+	f, err := parse(name, text)
+	if err != nil {
+		return nil, err
+	}
+	if strings.HasSuffix(f.own.Port, ".c") {
+		f.own.Port = beside(name, f.own.Port)
+	}
+	parent := f.own.Inherits
+	if parent == "" {
+		return lineage{f}, nil
+	}
+	if isPath(parent) {
+		parents, err := load(beside(name, parent), append(heirs, name)...)
+		return append(parents, f), err
+	}
+	parents, ok := builtins()[strings.ToLower(parent)]
+	if !ok {
+		return nil, diag.Errorf(diag.Input, "%s inherits %q, which is not a built-in core, chip or board", name, parent).
+			Hintf("%s", suggest(parent, builtinNames(), "see `ireego targets`; a file's name must end in .yaml"))
+	}
+	return append(slices.Clone(parents), f), nil
+}
+
+func readLimited(name string) ([]byte, error) {
+	opened, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer opened.Close()
+	text, err := io.ReadAll(io.LimitReader(opened, maxFileSize+1))
+	if len(text) > maxFileSize {
+		return nil, errors.New(name + " is larger than " + Size(maxFileSize).String())
+	}
+	return text, err
+}
+
+func sameFile(a, b string) bool {
+	first, errA := os.Stat(a)
+	second, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(first, second)
+}
+
+// beside resolves a path that a file names.
+func beside(file, name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(filepath.Dir(file), name)
+}
+
+var unknownKey = regexp.MustCompile(`line (\d+): field (.*) not found in type (\S+)`)
+
+func parse(name string, text []byte) (*file, error) {
+	f := &file{name: strings.TrimSuffix(filepath.Base(name), filepath.Ext(name)), path: name, text: text}
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	decoder.KnownFields(true)
+	err := decoder.Decode(&f.own)
+	if f.own.Version > FileVersion {
+		return nil, diag.Errorf(diag.Input, "%s has format version %d; this ireego reads version %d", name, f.own.Version, FileVersion).
+			Hintf("update ireego")
+	}
+	if err == nil {
+		return f, nil
+	}
+	if errors.Is(err, io.EOF) {
+		return nil, diag.Errorf(diag.Input, "%s is empty", name).Hintf("%s", fileHint)
+	}
+	if match := unknownKey.FindStringSubmatch(err.Error()); match != nil {
+		keys := keysOf(reflect.TypeFor[Board](), match[3])
+		return nil, diag.Errorf(diag.Input, "%s:%s: unknown key %q", name, match[1], match[2]).
+			Hintf("%s", suggest(match[2], keys, "the keys here are "+strings.Join(keys, ", ")))
+	}
+	problem := diag.Errorf(diag.Input, "%s is not a valid board file", name).Hintf("%s", fileHint)
+	if mismatch, ok := errors.AsType[*yaml.TypeError](err); ok {
+		problem.Notes = mismatch.Errors[:min(5, len(mismatch.Errors))]
+		return nil, problem
+	}
+	return nil, problem.Notef("%s", strings.TrimPrefix(err.Error(), "yaml: "))
+}
+
+const fileHint = "a board file is YAML with `inherits`, `flash` and `ram`; see docs/targets.md"
+
+// keysOf lists the keys of the named struct, which is t or lies within it.
+func keysOf(t reflect.Type, name string) []string {
+	var keys []string
+	for field := range t.Fields() {
+		if key := field.Tag.Get("yaml"); t.String() == name && key != "-" {
+			keys = append(keys, key)
+		} else if keys == nil && field.Type.Kind() == reflect.Struct {
+			keys = keysOf(field.Type, name)
+		}
+	}
+	return keys
+}
+
+// suggest is a hint that names the likely meaning of word, or else the fallback.
+func suggest(word string, candidates []string, fallback string) string {
+	if closest := diag.Closest(strings.ToLower(word), candidates); closest != "" {
+		return "did you mean " + closest + "?"
+	}
+	return fallback
+}
