@@ -100,22 +100,24 @@ func (s *splice) place(r plan.Range) plan.Range {
 	return plan.Range{Buffer: base.Buffer, Offset: base.Offset + r.Offset, Size: r.Size}
 }
 
-func (s *splice) command(command plan.Command) {
+func (s *splice) command(command plan.Command) { s.emit(relocate(command, s.place)) }
+
+// relocate copies a command of a plan, passing its ranges through move in the order of Ranges.
+func relocate(command plan.Command, move func(plan.Range) plan.Range) plan.Command {
 	switch c := command.(type) {
 	case *plan.Dispatch:
 		moved := *c
 		moved.Bindings = make([]plan.Range, len(c.Bindings))
 		for i, binding := range c.Bindings {
-			moved.Bindings[i] = s.place(binding)
+			moved.Bindings[i] = move(binding)
 		}
-		s.emit(&moved)
+		return &moved
 	case *plan.Fill:
-		s.emit(&plan.Fill{Target: s.place(c.Target), Pattern: c.Pattern})
+		return &plan.Fill{Target: move(c.Target), Pattern: c.Pattern}
 	case *plan.Copy:
-		s.emit(&plan.Copy{Source: s.place(c.Source), Target: s.place(c.Target)})
-	default:
-		panic(fmt.Sprintf("unknown command %T", command))
+		return &plan.Copy{Source: move(c.Source), Target: move(c.Target)}
 	}
+	panic(fmt.Sprintf("unknown command %T", command))
 }
 
 // aligned copies a view that starts at an offset which code would not expect.

@@ -34,6 +34,7 @@ func decodeAMD64(l *listing) {
 }
 
 func decodeArm64(l *listing) {
+	known := constants{}
 	for i := range l.code {
 		in := &l.code[i]
 		a := in.arguments()
@@ -50,12 +51,15 @@ func decodeArm64(l *listing) {
 			in.flow, in.conditional = jump, op != "b"
 		// A frame that is realigned is sized in x9 first.
 		case op == "sub" && (a[0] == "sp" || a[0] == "x9") && a[1] == "sp":
-			in.adjust(nil, -1, a[2])
+			in.adjust(known, -1, a[2])
 		case op == "sub" && a[0] == "x9" && a[1] == "x9" && l.code[i-1].grows > 0:
-			in.adjust(nil, -1, a[2])
+			in.adjust(known, -1, a[2])
 		case (op == "add" && a[1] == "sp" || op == "and") && a[0] == "sp":
-			in.adjust(nil, 1, a[2])
+			in.adjust(known, 1, a[2])
+		case op == "mov":
+			known.compute(a[0], a[1], "0", add)
 		default:
+			delete(known, a[0])
 			writeBack(in)
 		}
 		if a[3] == "lsl#12" {
