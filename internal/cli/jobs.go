@@ -1,0 +1,209 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/ireego/ireego/internal/cli/project"
+	"github.com/ireego/ireego/internal/diag"
+	"github.com/ireego/ireego/internal/report"
+)
+
+// task is what a verb does with one model on one target. Every job gets a new task, whose flags hold that job's settings.
+type task interface {
+	addFlags(flags *pflag.FlagSet)
+	do(ctx context.Context, j *job) (report.Result, error)
+}
+
+// job is one model on one target.
+type job struct {
+	*app
+	modelFlags
+	model, target, vector string
+	severalTargets        bool           // the model has other targets, in this command or in ireego.yaml
+	flags                 *pflag.FlagSet // Changed tells which were set, by any source
+	task                  task
+}
+
+// batchVerb is a verb that works on models and targets.
+type batchVerb struct {
+	newTask func() task
+
+	// summarise, if set, makes the command's result from its jobs', as for a table that compares them.
+	summarise func(*report.Batch) (report.Result, error)
+}
+
+// batchFlags hold for all of a command's jobs.
+type batchFlags struct {
+	jobs  int
+	junit string
+}
+
+func (b *batchFlags) add(flags *pflag.FlagSet) {
+	flags.IntVarP(&b.jobs, "jobs", "j", 0, "work on up to `N` models and targets at once (default: one for each processor)")
+	flags.StringVar(&b.junit, "junit", "", "write each job's outcome to `FILE` as JUnit XML")
+}
+
+// forEachJob makes cmd do the verb's task for each model named, or else each in ireego.yaml, on each of its targets.
+func (a *app) forEachJob(cmd *cobra.Command, verb batchVerb) *cobra.Command {
+	var options batchFlags
+	new(modelFlags).addTo(cmd)
+	verb.newTask().addFlags(cmd.Flags())
+	options.add(cmd.Flags())
+	cmd.RunE = a.action(func(ctx context.Context, args []string) (report.Result, error) {
+		if options.jobs < 0 {
+			return nil, diag.Errorf(diag.Input, "--jobs is %d", options.jobs).Hintf("give 1 or more")
+		}
+		jobs, err := a.planJobs(cmd, verb, args)
+		if err != nil {
+			return nil, err
+		}
+		batch := &report.Batch{Jobs: make([]report.Job, len(jobs)), Single: len(args) == 1 && len(jobs) == 1}
+		if err := a.doJobs(ctx, jobs, batch, options.jobs); err != nil {
+			return nil, err
+		}
+		var result report.Result = batch
+		if verb.summarise != nil {
+			result, err = verb.summarise(batch)
+		}
+		return result, worst(batch.Err(), err, writeJUnit(options.junit, cmd.Name(), batch))
+	})
+	return cmd
+}
+
+func (a *app) doJobs(ctx context.Context, jobs []*job, batch *report.Batch, limit int) error {
+	if limit == 0 {
+		limit = runtime.GOMAXPROCS(0)
+	}
+	var group errgroup.Group
+	group.SetLimit(limit)
+	for i, j := range jobs {
+		group.Go(func() error {
+			if ctx.Err() == nil {
+				batch.Jobs[i] = j.do(ctx)
+			}
+			if ctx.Err() == nil && !batch.Single {
+				a.announce(batch.Jobs[i])
+			}
+			return context.Cause(ctx)
+		})
+	}
+	return group.Wait()
+}
+
+func (j *job) do(ctx context.Context) report.Job {
+	done := report.Job{Model: j.model, Target: j.target, Vector: j.vector}
+	start := time.Now()
+	done.Err = guard(func() (err error) {
+		done.Result, err = j.task.do(ctx, j)
+		return err
+	})
+	done.Duration = time.Since(start)
+	return done
+}
+
+func (a *app) announce(done report.Job) {
+	if done.Err != nil {
+		a.console.Error(fmt.Errorf("%s: %w", done.Title(), done.Err))
+		return
+	}
+	a.console.Progressf("%s %s %s", report.Good("ok:"), done.Title(), report.Faint(fmt.Sprintf("(%.1f s)", done.Duration.Seconds())))
+}
+
+func (a *app) planJobs(cmd *cobra.Command, verb batchVerb, args []string) ([]*job, error) {
+	models, err := a.models(cmd, args)
+	if err != nil {
+		return nil, err
+	}
+	// A job with no layers of ireego.yaml shows what the command line and the environment ask for.
+	asked, err := a.newJob(cmd, verb)
+	if err != nil {
+		return nil, err
+	}
+	var jobs []*job
+	for _, model := range models {
+		listed := a.project.TargetsOf(model)
+		targets := firstNonEmpty(asked.targets, listed, []string{defaultTarget})
+		for i, target := range targets {
+			if slices.Contains(targets[:i], target) {
+				continue
+			}
+			for _, vector := range vectorsOf(model, asked.flags) {
+				j, err := a.newJob(cmd, verb, append(a.project.Layers(model, target), vector)...)
+				if err != nil {
+					return nil, err
+				}
+				j.model, j.target, j.vector = model.Path, target, strings.Join(vector["input"].Values, ", ")
+				j.severalTargets = len(targets) > 1 || len(listed) > 1
+				jobs = append(jobs, j)
+			}
+		}
+	}
+	return jobs, nil
+}
+
+func (a *app) models(cmd *cobra.Command, args []string) ([]project.Model, error) {
+	if len(args) == 0 && len(a.project.Models) == 0 {
+		return nil, diag.Errorf(diag.Input, "there is no model to %s", cmd.Name()).
+			Hintf("name one, as in `%s model.tflite`, or list your models in %s", cmd.CommandPath(), project.FileName)
+	} else if len(args) == 0 {
+		return a.project.Models, nil
+	}
+	var models []project.Model
+	for _, path := range args {
+		models = append(models, a.project.Find(path)...)
+	}
+	return models, nil
+}
+
+// vectorsOf picks the test vectors that a verb gets: all if it checks outputs, and the first if it only takes inputs.
+func vectorsOf(model project.Model, asked *pflag.FlagSet) []project.Settings {
+	switch {
+	case len(model.Vectors) == 0 || asked.Lookup("input") == nil || asked.Changed("input"):
+		return []project.Settings{nil}
+	case asked.Lookup("expect") == nil:
+		return model.Vectors[:1]
+	}
+	return model.Vectors
+}
+
+// newJob parses the command line once more, into flags of the job's own, and fills in the rest from the layers.
+func (a *app) newJob(cmd *cobra.Command, verb batchVerb, layers ...project.Settings) (*job, error) {
+	j := &job{app: a, task: verb.newTask(), flags: pflag.NewFlagSet(cmd.Name(), pflag.ContinueOnError)}
+	new(globalFlags).add(j.flags)
+	new(batchFlags).add(j.flags)
+	j.modelFlags.add(j.flags)
+	j.task.addFlags(j.flags)
+	if err := j.flags.Parse(a.args); err != nil {
+		return nil, usageError(cmd, err)
+	}
+	return j, fillFlags(j.flags, layers...)
+}
+
+func writeJUnit(path, command string, batch *report.Batch) error {
+	if path == "" {
+		return nil
+	}
+	data, err := batch.JUnit(command)
+	if err != nil {
+		return err
+	}
+	return writeFile(path, data)
+}
+
+// worst returns the first of the errors with the highest exit code.
+func worst(errs ...error) error {
+	return slices.MaxFunc(errs, func(a, b error) int { return report.ExitCode(a) - report.ExitCode(b) })
+}
+
+func firstNonEmpty(lists ...[]string) []string {
+	return lists[slices.IndexFunc(lists, func(list []string) bool { return len(list) > 0 })]
+}

@@ -1,0 +1,64 @@
+package cli
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/ireego/ireego/internal/diag"
+)
+
+// verbs are listed in the order that help shows them.
+func (a *app) verbs() []*cobra.Command {
+	return []*cobra.Command{
+		a.versionCommand(),
+	}
+}
+
+func init() { cobra.EnableCommandSorting = false }
+
+func (a *app) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "ireego",
+		Short: "Turn a trained model into firmware, a C library or a Go package",
+		Long: `ireego turns a trained model (.tflite, .onnx or MLIR) into firmware, a C library or a Go package,
+and runs and measures it on this machine, in an emulator or on a board.`,
+		Example: `  ireego run kws.tflite --input yes.npy
+  ireego compile kws.tflite --target cortex-m4f -o generated
+  ireego profile kws.tflite --target nucleo-l4r5zi`,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	a.global.add(root.PersistentFlags())
+	root.AddCommand(a.verbs()...)
+	for _, cmd := range root.Commands() {
+		cmd.Flags().SortFlags = false
+		cmd.LocalFlags().SortFlags = false
+	}
+	return root
+}
+
+// usageError adds a next step to one of cobra's complaints about the command line.
+func usageError(cmd *cobra.Command, err error) error {
+	if _, ours := errors.AsType[*diag.Error](err); ours {
+		return err
+	}
+	message, suggestions, _ := strings.Cut(err.Error(), "\n\nDid you mean this?")
+	usage := diag.Errorf(diag.Input, "%s", message)
+	if words := strings.Fields(suggestions); len(words) > 0 {
+		return usage.Hintf("did you mean `ireego %s`?", words[0])
+	}
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && unknown.GetSpecifiedShortnames() == "" {
+		if closest := diag.Closest(unknown.GetSpecifiedName(), flagNames(cmd.Flags())); closest != "" {
+			return usage.Hintf("did you mean --%s?", closest)
+		}
+	}
+	return usage.Hintf("see `%s --help`", cmd.CommandPath())
+}
+
+func flagNames(flags *pflag.FlagSet) (names []string) {
+	flags.VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
+	return names
+}

@@ -1,0 +1,91 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"charm.land/lipgloss/v2"
+	"github.com/charmbracelet/colorprofile"
+	"golang.org/x/term"
+)
+
+// Printer writes lines and tables, in colour only to a terminal that wants it.
+type Printer struct {
+	out   *colorprofile.Writer
+	width int
+}
+
+// NewPrinter returns a printer that suits w.
+func NewPrinter(w io.Writer) *Printer {
+	out := &colorprofile.Writer{Forward: w, Profile: colorprofile.NoTTY}
+	p := &Printer{out: out, width: 120}
+	if file, ok := w.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+		if os.Getenv("NO_COLOR") == "" {
+			out.Profile = colorprofile.Env(os.Environ())
+		}
+		if width, _, err := term.GetSize(int(file.Fd())); err == nil && width > 0 {
+			p.width = width
+		}
+	}
+	return p
+}
+
+// into returns a printer with the same colours and width that writes to w.
+func (p *Printer) into(w io.Writer) *Printer {
+	return &Printer{out: &colorprofile.Writer{Forward: w, Profile: p.out.Profile}, width: p.width}
+}
+
+// Width is the number of columns that a line should stay within.
+func (p *Printer) Width() int { return p.width }
+
+// Linef prints one line, as Textf formats it.
+func (p *Printer) Linef(format string, args ...any) {
+	fmt.Fprintln(p.out, strings.TrimRight(string(Textf(format, args...)), " "))
+}
+
+// Table is rows of cells in aligned columns.
+type Table struct {
+	Indent int
+	Header []string // may be nil
+	Align  string   // 'l' or 'r' for each column; those past its end are 'l'
+	rows   [][]Text
+}
+
+// Row adds a row. A cell is Text, or any value that fmt.Sprint can show.
+func (t *Table) Row(cells ...any) {
+	row := make([]Text, len(cells))
+	for i, cell := range cells {
+		row[i] = text(cell)
+	}
+	t.rows = append(t.rows, row)
+}
+
+// Table prints a table.
+func (p *Printer) Table(t *Table) {
+	rows := t.rows
+	if t.Header != nil {
+		header := make([]Text, len(t.Header))
+		for i, title := range t.Header {
+			header[i] = Faint(title)
+		}
+		rows = append([][]Text{header}, rows...)
+	}
+	widths := map[int]int{}
+	for _, row := range rows {
+		for i, cell := range row {
+			widths[i] = max(widths[i], lipgloss.Width(string(cell)))
+		}
+	}
+	for _, row := range rows {
+		cells := make([]string, len(row))
+		for i, cell := range row {
+			padding := strings.Repeat(" ", widths[i]-lipgloss.Width(string(cell)))
+			if cells[i] = string(cell) + padding; i < len(t.Align) && t.Align[i] == 'r' {
+				cells[i] = padding + string(cell)
+			}
+		}
+		p.Linef("%*s%s", t.Indent, "", Text(strings.Join(cells, "  ")))
+	}
+}
