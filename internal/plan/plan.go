@@ -41,10 +41,14 @@ type Command interface {
 // Dispatch calls a function that IREE generated, once for each workgroup.
 type Dispatch struct {
 	Library    string // the executable's data: for a static library, the name that it is found by
-	Function   string // the export's name, which is also its symbol in a static library
+	Function   string // the export's name, which is also its symbol in a static library; "" from iree-compile 3.11
 	Workgroups [3]uint32
 	Constants  []uint32
 	Bindings   []Range
+
+	// Only a plan that the host is about to run has these.
+	Export any    // the function, as the executor loaded it
+	Counts *Range // if not nil, where to read Workgroups from
 }
 
 // Fill repeats a pattern of 1, 2 or 4 bytes.
@@ -61,3 +65,22 @@ type Copy struct {
 func (d *Dispatch) Ranges() []Range { return d.Bindings }
 func (f *Fill) Ranges() []Range     { return []Range{f.Target} }
 func (c *Copy) Ranges() []Range     { return []Range{c.Source, c.Target} }
+
+// Moved returns a copy of a command, with each of its ranges replaced.
+func Moved(command Command, move func(Range) Range) Command {
+	switch c := command.(type) {
+	case *Fill:
+		return &Fill{move(c.Target), c.Pattern}
+	case *Copy:
+		return &Copy{move(c.Source), move(c.Target)}
+	}
+	d := *command.(*Dispatch)
+	d.Bindings = nil
+	for _, binding := range command.Ranges() {
+		d.Bindings = append(d.Bindings, move(binding))
+	}
+	if d.Counts != nil {
+		d.Counts = new(move(*d.Counts))
+	}
+	return &d
+}

@@ -1,0 +1,95 @@
+package hal
+
+import (
+	"math/bits"
+	"sync"
+	"unsafe"
+
+	"github.com/pbnjay/memory"
+
+	"github.com/ireego/ireego/internal/vm"
+)
+
+// Alignment is what compiled code expects of the start of every buffer, in bytes.
+const Alignment = 64
+
+// MaxAllocation is the size of the machine's memory. Go cannot recover from asking for more, so we never do.
+var MaxAllocation = int(memory.TotalMemory())
+
+// Allocate returns aligned memory.
+func Allocate(size int) []byte {
+	block := make([]byte, size+Alignment)
+	return block[-address(block)%Alignment:][:size]
+}
+
+// Aligned reports whether compiled code can use data where it lies.
+func Aligned(data []byte) bool { return address(data)%Alignment == 0 }
+
+func address(data []byte) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(data))) }
+
+// allocation is the memory behind one or more buffers.
+type allocation struct {
+	size      int
+	data      []byte // nil in a dry call, except in constants
+	readOnly  bool   // it lies in the module's file, or in a parameter archive
+	constant  bool   // the module promises not to change it after start-up
+	owner     *call  // the call that may hand it back to the pool
+	preserved int
+}
+
+// pool keeps memory between calls, so that a model's temporaries are neither cleared nor collected each time.
+// Blocks come in four sizes to each power of two.
+type pool [4 * 64]sync.Pool
+
+func sizeClass(size int) (class, rounded int) {
+	shift := max(bits.Len(uint(size)), 9) - 3
+	steps := (size + 1<<shift - 1) >> shift
+	return 4*shift + steps, steps << shift
+}
+
+func (p *pool) get(size int) []byte {
+	class, rounded := sizeClass(size)
+	if block, ok := p[class].Get().(*[]byte); ok {
+		return (*block)[:size]
+	}
+	return Allocate(rounded)[:size]
+}
+
+func (p *pool) put(block []byte) {
+	class, _ := sizeClass(len(block))
+	p[class].Put(&block)
+}
+
+func (c *call) allocate(size int) *buffer {
+	if size < 0 || size > maxSize || !c.dry() && size > MaxAllocation {
+		vm.Failf("the model asks for %d bytes of memory, which this machine does not have", size)
+	}
+	m := &allocation{size: size}
+	switch {
+	case c.dry():
+	case c.starting:
+		m.data = Allocate(size)
+	default:
+		m.data, m.owner = c.instance.pool.get(size), c
+	}
+	c.allocated += size
+	c.peak = max(c.peak, c.allocated)
+	return &buffer{m, 0, size}
+}
+
+// release reuses memory that this call allocated. Any other is left to the collector.
+func (c *call) release(m *allocation) {
+	if m.owner == c {
+		c.instance.pool.put(m.data)
+		c.allocated -= m.size
+		*m = allocation{data: []byte{}}
+	}
+}
+
+// wrap makes a buffer of bytes from the module or an archive, which it copies only if they are out of alignment.
+func (c *call) wrap(data []byte, readOnly bool) *buffer {
+	if data == nil || !c.dry() && !Aligned(data) {
+		data = append(Allocate(len(data))[:0], data...)
+	}
+	return &buffer{&allocation{size: len(data), data: data, readOnly: readOnly, constant: readOnly}, 0, len(data)}
+}
