@@ -43,6 +43,17 @@ type Q int
 
 func (q Q) String() string { return fmt.Sprintf("q%d", int(q)) }
 
+// Lane is one word of a vector.
+type Lane struct {
+	vector Q
+	index  int
+}
+
+// Lane picks a word of q.
+func (q Q) Lane(index int) Lane { return Lane{q, index} }
+
+func (l Lane) String() string { return fmt.Sprintf("%v[%d]", l.vector, l.index) }
+
 // S is a single-precision floating-point register.
 type S int
 

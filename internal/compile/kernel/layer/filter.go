@@ -9,15 +9,11 @@ import (
 	"github.com/ireego/ireego/internal/tensor"
 )
 
-// Filter is an int8 convolution, depthwise or dense layer, seen as a convolution in groups.
+// Filter is an int8 Convolution.
 type Filter struct {
-	Geometry
-	Groups  int
-	In, Out *graph.Tensor
+	Convolution
 	Weights [][]int16 // for each output channel: by row, column and input channel of its group, less their zero point
 	Bias    []int32
-	Rescale []graph.Multiplier
-	Clamp   graph.Clamp
 }
 
 // IsInt8 reports whether a node has one output, and it and all the node's activations are int8 and not empty.
@@ -28,54 +24,25 @@ func IsInt8(n *graph.Node) bool {
 
 // FilterOf views a node as a Filter. It returns nil for other operators and types, and for weights that are not constant.
 func FilterOf(n *graph.Node) *Filter {
-	if len(n.Inputs) != 3 || !IsInt8(n) {
+	c := ConvolutionOf(n)
+	if c == nil || !IsInt8(n) || c.weights.Type != tensor.Int8 || c.bias.Type != tensor.Int32 {
 		return nil
 	}
-	in, weights, bias, out := n.Inputs[0], n.Inputs[1], n.Inputs[2], n.Outputs[0]
-	if in.IsConstant() || !weights.IsConstant() || !bias.IsConstant() || weights.Type != tensor.Int8 || bias.Type != tensor.Int32 {
-		return nil
-	}
-	f := &Filter{Groups: 1, In: in, Out: out}
-	channelsLast := false
-	switch op := n.Op.(type) {
-	case *graph.Conv:
-		f.Geometry = Over(in.Shape, out.Shape, op.Window, weights.Shape[1], weights.Shape[2])
-		f.Groups, f.Rescale, f.Clamp = op.Groups, op.Rescale, op.Clamp
-	case *graph.Depthwise:
-		f.Geometry = Over(in.Shape, out.Shape, op.Window, weights.Shape[1], weights.Shape[2])
-		f.Groups, f.Rescale, f.Clamp, channelsLast = f.InChannels, op.Rescale, op.Clamp, true
-	case *graph.Dense:
-		rows := in.Size() / weights.Shape[1]
-		f.Geometry = Geometry{Batch: 1, Y: pointwise(1), X: pointwise(rows), InChannels: weights.Shape[1], OutChannels: weights.Shape[0]}
-		f.Rescale, f.Clamp = op.Rescale, op.Clamp
-	default:
-		return nil
-	}
-	for c := range f.OutChannels {
-		f.Weights = append(f.Weights, channelOf(weights, c, f.OutChannels, channelsLast))
-		f.Bias = append(f.Bias, int32(binary.LittleEndian.Uint32(bias.Data[4*c:])))
+	f := &Filter{Convolution: *c}
+	for channel := range f.OutChannels {
+		var zero int16
+		if q := c.weights.Quant; q != nil {
+			zero = int16(q.ZeroPoints[channel%len(q.ZeroPoints)])
+		}
+		weights := make([]int16, c.Depth())
+		for k := range weights {
+			weights[k] = int16(int8(c.RawWeight(channel, k)[0])) - zero
+		}
+		f.Weights = append(f.Weights, weights)
+		f.Bias = append(f.Bias, int32(binary.LittleEndian.Uint32(c.RawBias(channel))))
 	}
 	return f
 }
-
-func channelOf(weights *graph.Tensor, c, channels int, channelsLast bool) []int16 {
-	var zero int16
-	if q := weights.Quant; q != nil {
-		zero = int16(q.ZeroPoints[c%len(q.ZeroPoints)])
-	}
-	values := make([]int16, len(weights.Data)/channels)
-	first, step := c*len(values), 1
-	if channelsLast {
-		first, step = c, channels
-	}
-	for i := range values {
-		values[i] = int16(int8(weights.Data[first+i*step])) - zero
-	}
-	return values
-}
-
-// Depth counts the weights of one output channel.
-func (f *Filter) Depth() int { return len(f.Weights[0]) }
 
 // WeightRange gives the lowest and the highest weight.
 func (f *Filter) WeightRange() (low, high int) {
