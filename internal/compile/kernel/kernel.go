@@ -37,6 +37,7 @@ type Kernel struct {
 	Scratch int    // bytes of arena that it needs while it runs
 
 	// Progress, if not nil, lets the output overlap an input that no later layer reads. It holds for each input.
+	// A kernel may work in another order, or write to such an input, if it is right wherever the steps let the output lie.
 	Progress []Step
 }
 

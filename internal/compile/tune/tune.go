@@ -7,11 +7,14 @@ import (
 
 	"github.com/ireego/ireego/internal/compile/graph"
 	"github.com/ireego/ireego/internal/compile/kernel"
+	"github.com/ireego/ireego/internal/compile/kernel/dsp"
 	"github.com/ireego/ireego/internal/target"
 )
 
 // families is ordered, fastest first. A layer goes to the first one that suits the target and takes it.
-var families = []kernel.Family{}
+var families = []kernel.Family{
+	dsp.Family,
+}
 
 // Choose picks the encoding of each int8 activation, which it records in Tensor.Flipped, and then a kernel for each layer.
 func Choose(g *graph.Graph, c target.Codegen) kernel.Choices {

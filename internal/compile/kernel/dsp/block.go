@@ -1,0 +1,240 @@
+package dsp
+
+import (
+	"slices"
+
+	"github.com/ireego/ireego/internal/compile/kernel/asm"
+)
+
+// multiplier writes the part of a matmul that turns a tile's vectors into outputs.
+type multiplier struct {
+	*matmul
+	*routine
+
+	// Slots that hold addresses.
+	out, weights, vectors asm.Mem
+	vectorEnd, blocksEnd  asm.Mem
+
+	totals []asm.Mem // of the drained arithmetic
+}
+
+// These point at the last word that was read, so that the load which ends a loop's pass can also move them.
+const (
+	regWeights = asm.R6
+	regInputs  = asm.R7
+)
+
+// maxSteps bounds the steps of four inputs that are written out in one block. It keeps the hot loop near 1 KB,
+// which is the size of the flash cache on common parts.
+const maxSteps = 13
+
+func (m *multiplier) start(vectors asm.Reg) {
+	m.AddConst(argData, argData, -4)
+	m.weights = m.keep(argData)
+	m.AddConst(vectors, vectors, -4)
+	m.vectors = m.keep(vectors)
+	m.AddConst(vectors, vectors, 4*m.steps())
+	m.vectorEnd = m.keep(vectors)
+	if m.arithmetic == drained {
+		for range m.pixels * m.channels {
+			m.totals = append(m.totals, m.slot())
+		}
+	}
+}
+
+func (m *multiplier) tile() {
+	whole, rest := m.groupChannels()/m.channels, m.groupChannels()%m.channels
+	toNextTile := m.pixels*m.OutChannels - m.groupChannels()
+	m.Op("ldr", regWeights, m.weights)
+	m.Op("ldr", regInputs, m.vectors)
+	if whole > 1 {
+		m.AddConst(asm.R0, regWeights, whole*m.blockSize(m.channels))
+		m.blocksEnd = m.keep(asm.R0)
+		top := m.Here("block")
+		m.block(m.channels).write(true)
+		m.Branch(asm.NE, top)
+	} else if whole == 1 {
+		m.block(m.channels).write(false)
+	}
+	if rest > 0 {
+		m.block(rest).write(false)
+	}
+	// Every block leaves the output's address in the same register.
+	m.AddConst(regOut, regOut, toNextTile)
+	m.Op("str", regOut, m.out)
+}
+
+// block computes some channels of each of a tile's pixels.
+type block struct {
+	*multiplier
+	sums    [][]asm.Reg // by pixel and channel
+	temps   []asm.Reg   // all other registers, which the next three share
+	spare   asm.Reg
+	factors []asm.Reg // a word of weights for each channel
+	inputs  []asm.Reg // a word of each pixel's vector
+	read    int       // bytes of data that regWeights has yet to move past
+}
+
+// regOut holds the output's address while a block stores.
+const regOut = asm.R1
+
+func (m *multiplier) block(channels int) *block {
+	// Loads into low registers are half as long, so the sums take the high ones.
+	free := slices.Concat(asm.Span(asm.R0, asm.R5), asm.Span(asm.R8, asm.R12), []asm.Reg{asm.LR})
+	temps := len(free) - m.pixels*channels
+	return &block{
+		multiplier: m, sums: slices.Collect(slices.Chunk([]asm.Reg(free[temps:]), channels)), temps: free[:temps],
+		spare: free[0], factors: free[1:][:channels], inputs: free[1+channels:][:m.pixels],
+	}
+}
+
+// write ends with the flags saying whether it was the last, if the block is in a loop.
+func (b *block) write(looped bool) {
+	b.Comment("%d pixels x %d channels", len(b.inputs), len(b.factors))
+	head, unroll := b.unrolling()
+	passes := (b.steps() - head) / unroll
+	first := b.begin(head > 0, passes > 0)
+	b.stretch(head, first, passes > 0, nil)
+	if passes > 0 {
+		top := b.Here("depth")
+		b.stretch(unroll, b.following(), true, func() {
+			b.Op("ldr", b.spare, b.vectorEnd)
+			b.Op("cmp", regInputs, b.spare)
+		})
+		b.Branch(asm.NE, top)
+		b.AddConst(regInputs, regInputs, -4*b.steps())
+	}
+	b.finish(looped)
+}
+
+// unrolling splits the steps into a head and a loop, as cheaply as maxSteps allows.
+func (b *block) unrolling() (head, unroll int) {
+	if b.steps() <= maxSteps {
+		return b.steps(), 1
+	}
+	for unroll = maxSteps; b.steps()%unroll+unroll > maxSteps; {
+		unroll--
+	}
+	return b.steps() % unroll, unroll
+}
+
+// begin loads the starts of the sums, and returns what the first step adds to.
+func (b *block) begin(headFollows, loopFollows bool) addend {
+	// The last pixel's sums are the last to be written, so until then all pixels can start from them.
+	starts := b.sums[len(b.sums)-1]
+	for j, start := range starts {
+		b.nextWord(start, j == len(starts)-1 && loopFollows && !headFollows)
+	}
+	switch {
+	case b.arithmetic == drained:
+		for i, total := range b.totals[:len(b.sums)*len(starts)] {
+			b.Op("str", starts[i%len(starts)], total)
+		}
+		return b.following()
+	case !headFollows:
+		for i, sum := range slices.Concat(b.sums[:len(b.sums)-1]...) {
+			b.Op("mov", sum, starts[i%len(starts)])
+		}
+	}
+	return func(_, channel int) asm.Operand { return starts[channel] }
+}
+
+func (b *block) itself(pixel, channel int) asm.Operand { return b.sums[pixel][channel] }
+
+// following is what a stretch adds to when others have come before it.
+func (b *block) following() addend {
+	if b.arithmetic == drained {
+		return func(int, int) asm.Operand { return nil }
+	}
+	return b.itself
+}
+
+// stretch writes steps of four inputs each. If it moves the pointers, it then runs test, whose flags outlast it.
+func (b *block) stretch(steps int, onto addend, movePointers bool, test func()) {
+	for step := range steps {
+		last := step == steps-1
+		b.load(step, last && movePointers)
+		if last && test != nil {
+			test()
+		}
+		if b.arithmetic == widened {
+			b.multiplyWidened(onto)
+		} else {
+			b.multiplyPacked(onto)
+		}
+		onto = b.itself
+	}
+	if b.arithmetic == drained && steps > 0 {
+		b.drain()
+	}
+}
+
+func (b *block) load(step int, movePointers bool) {
+	for j, w := range b.factors {
+		b.nextWord(w, movePointers && j == len(b.factors)-1)
+	}
+	for i, x := range slices.Backward(b.inputs) {
+		offset := 4 * (i*b.steps() + step + 1)
+		if i == 0 && movePointers {
+			b.Op("ldr", x, regInputs.Pre(offset))
+		} else {
+			b.Op("ldr", x, regInputs.At(offset))
+		}
+	}
+}
+
+// shortReach is the highest offset in a 16-bit load.
+const shortReach = 124
+
+// nextWord loads the next word of data.
+func (b *block) nextWord(to asm.Reg, movePointer bool) {
+	b.read += 4
+	if movePointer || b.read > shortReach {
+		b.Op("ldr", to, regWeights.Pre(b.read))
+		b.read = 0
+	} else {
+		b.Op("ldr", to, regWeights.At(b.read))
+	}
+}
+
+// drain adds the sums to the totals, and leaves the totals in their place too.
+func (b *block) drain() {
+	sums := slices.Concat(b.sums...)
+	for i := range sums {
+		b.Op("ldr", b.temps[i], b.totals[i])
+	}
+	for i, sum := range sums {
+		b.Op("add", sum, b.temps[i], sum.ASR(8))
+		b.Op("str", sum, b.totals[i])
+	}
+}
+
+// finish requantises and stores, as many channels at a time as have room for their constants.
+func (b *block) finish(looped bool) {
+	channels, each := len(b.factors), len(b.scaling.constants(0))
+	constants := slices.Collect(slices.Chunk(b.temps[2:], each))[:len(b.temps[2:])/each]
+	b.Op("ldr", regOut, b.out)
+	for first := 0; first < channels; first += len(constants) {
+		end := min(first+len(constants), channels)
+		for i, reg := range slices.Concat(constants[:end-first]...) {
+			b.nextWord(reg, first*each+i == channels*each-1)
+		}
+		if looped && end == channels {
+			b.Op("ldr", b.spare, b.blocksEnd)
+			b.Op("cmp", regWeights, b.spare)
+		}
+		for _, sums := range b.sums {
+			for j := first; j < end; j++ {
+				b.requantize(b.scaling, sums[j], constants[j-first], b.spare)
+			}
+		}
+	}
+	for i, sum := range slices.Backward(slices.Concat(b.sums...)) {
+		if i == 0 {
+			b.Op("strb", sum, regOut.Post(channels))
+		} else {
+			b.Op("strb", sum, regOut.At(i/channels*b.OutChannels+i%channels))
+		}
+	}
+	b.Op("str", regOut, b.out)
+}

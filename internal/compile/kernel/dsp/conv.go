@@ -1,0 +1,202 @@
+package dsp
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/ireego/ireego/internal/compile/kernel"
+	"github.com/ireego/ireego/internal/compile/kernel/layer"
+)
+
+// matmul is the kernel for convolutions and dense layers. It gathers the windows of a tile of pixels, and multiplies
+// them by the weights, one block of output channels after another.
+type matmul struct {
+	*layer.Filter
+	blocking
+	arithmetic arithmetic
+	scaling    scaling
+}
+
+// blocking is how many sums are in registers at once.
+type blocking struct {
+	pixels, channels int
+	direct           bool // the input is one vector, and is read where it lies
+}
+
+func conv(f *layer.Filter, kind string) kernel.Choice {
+	if low, high := f.WeightRange(); low < -128 || high > 127 {
+		return refuse("its weights have a zero point")
+	}
+	k := &matmul{Filter: f}
+	reason, ok := k.pickArithmetic()
+	if !ok {
+		return refuse(noScaling(f))
+	}
+	k.pickBlocking()
+	if f.Groups > 1 {
+		reason = cmp.Or(reason, "each group of channels is gathered apart")
+	}
+	if kind == "conv" && f.Taps() == 1 {
+		kind = "pointwise"
+	}
+	result := &kernel.Kernel{
+		Name:    fmt.Sprintf("dsp %s %dx%d%s", kind, k.pixels, k.channels, k.arithmetic),
+		Routine: write(k.write),
+		Data:    k.pack(),
+	}
+	if !k.direct {
+		result.Scratch = k.pixels * 4 * k.steps()
+		if f.Groups == 1 {
+			result.Progress = f.Progress(k.pixels, true)
+		}
+	}
+	return kernel.Choice{Kernel: result, Reason: reason}
+}
+
+// pickArithmetic takes the fastest that is exact, and says why if that is not the fastest of all.
+func (k *matmul) pickArithmetic() (reason string, ok bool) {
+	if low, _ := k.WeightRange(); low == -128 {
+		k.arithmetic, reason = widened, "a weight is -128"
+	} else if k.scaling, ok = scalingOf(k.Filter, 256); ok {
+		return "", true
+	} else {
+		k.arithmetic, reason = drained, "a sum may overflow 24 bits"
+	}
+	k.scaling, ok = scalingOf(k.Filter, 1)
+	return reason, ok
+}
+
+func (k *matmul) pickBlocking() {
+	// Each of these fills the registers.
+	options := []blocking{{pixels: 3, channels: 2}, {pixels: 2, channels: 3}, {pixels: 1, channels: 5}, {1, 5, true}}
+	if k.arithmetic == widened {
+		options = []blocking{{pixels: 2, channels: 2}, {pixels: 1, channels: 4}, {1, 4, true}}
+	}
+	options = slices.DeleteFunc(options, func(b blocking) bool { return !k.allows(b) })
+	k.blocking = slices.MinFunc(options, func(a, b blocking) int { return k.cycles(a) - k.cycles(b) })
+}
+
+// maxStagedVector is the longest single vector that is worth a copy in RAM, which saves it 4% of its time.
+const maxStagedVector = 512
+
+func (k *matmul) allows(b blocking) bool {
+	oneVector := k.Batch*k.Pixels() == 1 && k.Groups == 1 && !k.Padded() && k.Depth() == k.ImageSize()
+	if b.direct {
+		return oneVector
+	}
+	reach := (b.pixels-1)*max(4*k.steps(), k.OutChannels) + 4*maxSteps
+	return b.pixels <= k.Pixels() && reach <= maxOffset && (!oneVector || k.Depth() <= maxStagedVector)
+}
+
+// cycles estimates the time of one group of one image.
+func (k *matmul) cycles(b blocking) int {
+	block := func(channels int) int {
+		if channels == 0 {
+			return 0
+		}
+		step := 2*(b.pixels+channels+b.pixels*channels) + 1
+		if b.direct {
+			step++
+		}
+		return k.steps()*step + 3*channels*(1+b.pixels) + 8
+	}
+	tile := k.groupChannels()/b.channels*block(b.channels) + block(k.groupChannels()%b.channels) + 25
+	if !b.direct {
+		tile += b.pixels * k.steps() * 7 / 2
+	}
+	return ceilDiv(k.Pixels(), b.pixels) * tile
+}
+
+// steps counts the words of a vector.
+func (k *matmul) steps() int { return ceilDiv(k.Depth(), 4) }
+
+func (k *matmul) groupChannels() int { return k.OutChannels / k.Groups }
+
+// blockSize is the bytes of data for so many channels.
+func (k *matmul) blockSize(channels int) int {
+	return 4 * channels * (1 + k.steps() + len(k.scaling.constants(0)))
+}
+
+// pack lays out the data in the order in which it is read: for each block the starts, the weights and the constants.
+func (k *matmul) pack() data {
+	var d data
+	if k.Padded() {
+		d.words(int32(fourOf(stored(k.In, int(k.In.ZeroPoint()))) ^ k.key()))
+	}
+	for group := 0; group < k.OutChannels; group += k.groupChannels() {
+		for first := group; first < group+k.groupChannels(); first += k.channels {
+			k.packBlock(&d, first, min(first+k.channels, group+k.groupChannels()))
+		}
+	}
+	return d
+}
+
+func (k *matmul) packBlock(d *data, first, end int) {
+	for c := first; c < end; c++ {
+		d.words(k.scaling.start(k.Filter, c, k.inputOffset))
+	}
+	for step := range k.steps() {
+		for c := first; c < end; c++ {
+			var four [4]int16
+			copy(four[:], k.Weights[c][4*step:])
+			k.packWeights(d, four)
+		}
+	}
+	for c := first; c < end; c++ {
+		d.words(k.scaling.constants(c)...)
+	}
+}
+
+func (k *matmul) write(r *routine) {
+	m := &multiplier{matmul: k, routine: r, out: r.keep(argOutput)}
+	if k.direct {
+		m.start(argInput)
+		m.tile()
+		return
+	}
+	g := r.gatherer(k.Geometry, k.InChannels/k.Groups, k.key())
+	m.start(argScratch)
+	g.images(func() {
+		if k.Groups == 1 {
+			k.image(g, m)
+		} else {
+			k.groups(g, m)
+		}
+	})
+}
+
+// groups computes one image of each group in turn, and ends where an image with one group would.
+func (k *matmul) groups(g *gatherer, m *multiplier) {
+	const temp = regWalker
+	outputSize, weightsSize := k.Pixels()*k.OutChannels, k.blockSize(k.groupChannels())
+	g.loop(k.Groups, "group", temp, func() {
+		k.image(g, m)
+		g.jump(k.Pixels(), 0, g.channels)
+		g.bump(m.out, k.groupChannels()-outputSize, temp)
+		g.bump(m.weights, weightsSize, temp)
+	})
+	if k.Batch > 1 {
+		g.jump(0, k.Pixels(), -k.InChannels)
+		g.bump(m.out, outputSize-k.OutChannels, temp)
+		g.bump(m.weights, -k.Groups*weightsSize, temp)
+	}
+}
+
+// image computes the tiles of one image. If pixels are left over, the last tile computes some again.
+func (k *matmul) image(g *gatherer, m *multiplier) {
+	const temp = regWalker
+	tile := func() {
+		g.gather(k.pixels)
+		m.tile()
+	}
+	whole, rest := k.Pixels()/k.pixels, k.Pixels()%k.pixels
+	if rest == 0 {
+		g.loop(whole, "tile", temp, tile)
+		return
+	}
+	g.loopThenOnceMore(whole, "tile", temp, tile, func() {
+		g.jump(whole*k.pixels, k.Pixels()-k.pixels, 0)
+		g.bump(m.out, (rest-k.pixels)*k.OutChannels, temp)
+	})
+}

@@ -1,0 +1,105 @@
+package dsp
+
+import (
+	"github.com/ireego/ireego/internal/compile/kernel"
+	"github.com/ireego/ireego/internal/compile/kernel/asm"
+	"github.com/ireego/ireego/internal/compile/kernel/layer"
+)
+
+// lanes is the frame of kernels in which each channel reads only itself: pooling, means and depthwise convolutions.
+// For each pixel it goes through the channels a word at a time; a last word that would be short starts earlier instead.
+type lanes struct {
+	layer.Geometry
+	gathered bool // windows are copied to the scratch, padded, and read there
+}
+
+// Registers that last while a pixel is computed.
+const (
+	regWindow  = asm.R7 // the first tap of the current channels
+	regResults = asm.LR
+)
+
+// width is the channels in one load.
+func (l lanes) width() int {
+	if l.InChannels >= 4 {
+		return 4
+	}
+	return min(l.InChannels, 2)
+}
+
+// firstChannels lists where each load starts.
+func (l lanes) firstChannels() []int {
+	var list []int
+	for c := 0; c < l.InChannels; c += l.width() {
+		list = append(list, min(c, l.InChannels-l.width()))
+	}
+	return list
+}
+
+func (l lanes) kernel(name string, routine kernel.Routine, constants data) *kernel.Kernel {
+	k := &kernel.Kernel{Name: name, Routine: routine, Data: constants, Progress: l.Progress(1, l.gathered)}
+	if l.gathered {
+		k.Scratch = vectorSize(l.Geometry, l.InChannels)
+	}
+	return k
+}
+
+// laneCode is what differs between the kernels.
+type laneCode struct {
+	start func() // runs once, with the data in argData
+	pixel func() // runs before each pixel's channels
+	word  func(window *cursor)
+	temp  asm.Reg // free between words
+}
+
+func (l lanes) write(r *routine, code laneCode) {
+	out := r.keep(argOutput)
+	w, findWindow := l.source(r)
+	code.start()
+	w.images(func() {
+		r.loop(l.Pixels(), "pixel", regWalker, func() {
+			findWindow()
+			r.Op("ldr", regResults, out)
+			code.pixel()
+			l.channels(r, code)
+			r.Op("str", regResults, out)
+		})
+	})
+}
+
+// source returns a walker, and a function that steps it and sets regWindow.
+func (l lanes) source(r *routine) (*walker, func()) {
+	if !l.gathered {
+		w := r.walk(l.Geometry)
+		return w, func() { w.next(regWindow) }
+	}
+	g := r.gatherer(l.Geometry, l.InChannels, 0)
+	return g.walker, func() {
+		g.gather(1)
+		r.Op("ldr", regWindow, g.scratch)
+	}
+}
+
+func (l lanes) channels(r *routine, code laneCode) {
+	words, overlap := len(l.firstChannels()), len(l.firstChannels())*l.width()-l.InChannels
+	word := func() {
+		window := r.cursor(regWindow)
+		code.word(window)
+		window.moveTo(l.width())
+	}
+	if overlap == 0 {
+		r.loop(words, "channels", code.temp, word)
+		return
+	}
+	r.loopThenOnceMore(words-1, "channels", code.temp, word, func() {
+		r.AddConst(regWindow, regWindow, -overlap)
+		r.AddConst(regResults, regResults, -overlap)
+	})
+}
+
+// storeBytes stores a result for each lane, and moves regResults past them.
+func (r *routine) storeBytes(results []asm.Reg) {
+	for _, result := range results {
+		r.Op("strb", result, regResults.Post(1))
+	}
+}

@@ -1,0 +1,211 @@
+package dsp
+
+import (
+	"math"
+	"slices"
+
+	"github.com/ireego/ireego/internal/compile/graph"
+	"github.com/ireego/ireego/internal/compile/kernel"
+	"github.com/ireego/ireego/internal/compile/kernel/asm"
+	"github.com/ireego/ireego/internal/compile/kernel/layer"
+	"github.com/ireego/ireego/internal/compile/kernel/requant"
+)
+
+// reducer is what pooling and means share: going through a window's taps, a word of channels at a time.
+type reducer struct {
+	lanes
+	in  *graph.Tensor
+	out output
+}
+
+// The registers of a reducer.
+var (
+	reducerTaps = asm.Span(asm.R0, asm.R3)
+	reducerSums = asm.Span(asm.R8, asm.R11)
+)
+
+const (
+	regColumnsLeft, regRowsLeft = asm.R4, asm.R5
+	regFactor                   = asm.R6 // a divisor or a multiplier
+	regLimit                    = asm.R12
+)
+
+// straightTaps is the most taps that are written out; more go into a loop.
+const straightTaps = 16
+
+func pool(n *graph.Node, op *graph.Pool) kernel.Choice {
+	in, out := n.Inputs[0], n.Outputs[0]
+	if in.IsConstant() {
+		return kernel.Choice{}
+	}
+	g := layer.Over(in.Shape, out.Shape, op.Window, op.Height, op.Width)
+	k := reducer{lanes{g, g.Padded()}, in, outputOf(out, op.Clamp)}
+	switch {
+	case op.Max:
+		return kernel.Choice{Kernel: k.maxPool()}
+	case g.Taps() > math.MaxUint16:
+		return refuse("its window has more than 65,535 taps")
+	}
+	return kernel.Choice{Kernel: k.averagePool()}
+}
+
+func (k reducer) maxPool() *kernel.Kernel {
+	var d data
+	if k.gathered {
+		d.words(int32(fourOf(stored(k.in, math.MinInt8))))
+	}
+	return k.kernel("dsp max pool", write(func(r *routine) {
+		k.write(r, laneCode{start: func() {}, pixel: func() {}, word: func(window *cursor) { k.maximum(r, window) }, temp: regRowsLeft})
+	}), d)
+}
+
+func (k reducer) maximum(r *routine, window *cursor) {
+	best, difference := reducerSums[0], reducerSums[1]
+	// The subtraction sets a flag for each byte, by which SEL then chooses.
+	subtract := extend(k.in, "sub8")
+	r.Const(best, int(fourOf(stored(k.in, k.out.Min))))
+	k.eachTap(r, window, func(tap asm.Reg) {
+		r.Op(subtract, difference, tap, best)
+		r.Op("sel", best, tap, best)
+	})
+	if k.out.Max < math.MaxInt8 {
+		r.Const(regLimit, int(fourOf(stored(k.in, k.out.Max))))
+		r.Op(subtract, difference, best, regLimit)
+		r.Op("sel", best, regLimit, best)
+	}
+	if k.in.Flipped != k.out.tensor.Flipped {
+		r.Op("eor", best, best, asm.Imm(fourOf(0x80)))
+	}
+	r.Op(sized("str", k.width()), best, regResults.Post(k.width()))
+}
+
+// averagePool pads with a value of 0, and has in its data how many taps of each window are inside the image.
+func (k reducer) averagePool() *kernel.Kernel {
+	var d data
+	if k.gathered {
+		d.words(int32(fourOf(stored(k.in, 0))))
+		d = append(d, k.divisors()...)
+	}
+	return k.kernel("dsp average pool", write(func(r *routine) {
+		var divisors asm.Mem
+		code := laneCode{
+			start: func() {},
+			pixel: func() { r.Const(regFactor, k.Taps()) },
+			word:  func(window *cursor) { k.sum(r, window, 0, func(sum asm.Reg) { k.divide(r, sum) }) },
+			temp:  regRowsLeft,
+		}
+		if k.gathered {
+			code.start = func() { divisors = r.keep(argData) }
+			code.pixel = func() {
+				r.Op("ldr", regLimit, divisors)
+				r.Op("ldrh", regFactor, regLimit.Post(2))
+				r.Op("str", regLimit, divisors)
+			}
+		}
+		k.write(r, code)
+	}), d)
+}
+
+func (k reducer) divisors() []byte {
+	var image []byte
+	for pixel := range k.Pixels() {
+		top, bottom := k.Y.Inside(pixel / k.X.Out)
+		left, right := k.X.Inside(pixel % k.X.Out)
+		taps := max((bottom-top)*(right-left), 1)
+		image = append(image, byte(taps), byte(taps>>8))
+	}
+	return slices.Repeat(image, k.Batch)
+}
+
+// divide rounds half away from zero, by adding half of the divisor with the sign of the sum.
+func (k reducer) divide(r *routine, sum asm.Reg) {
+	half := reducerTaps[0]
+	r.Op("lsr", half, regFactor, asm.Imm(1))
+	r.Op("eor", half, half, sum.ASR(31))
+	r.Op("add", half, half, sum.LSR(31))
+	r.Op("add", sum, half)
+	r.Op("sdiv", sum, sum, regFactor)
+	r.AddConst(sum, sum, -k.out.Base)
+}
+
+// mean reduces over axes that are next to each other, which it sees as the columns of an image.
+func mean(n *graph.Node, op *graph.Mean) kernel.Choice {
+	in, out := n.Inputs[0], n.Outputs[0]
+	if in.IsConstant() || len(op.Axes) == 0 {
+		return kernel.Choice{}
+	}
+	first, end := op.Axes[0], op.Axes[len(op.Axes)-1]+1
+	rows, taps, channels := in.Shape[:first].Count(), in.Shape[first:end].Count(), in.Shape[end:].Count()
+	if rows*channels != out.Size() {
+		return refuse("its axes are not next to each other")
+	}
+	if reach := 2 * 255 * int64(taps); (requant.Channel{Rescale: op.Rescale, Low: -reach, High: reach}).Wraps() {
+		return refuse("a sum may overflow 32 bits")
+	}
+	window := graph.Window{StrideH: 1, StrideW: 1, DilationH: 1, DilationW: 1}
+	g := layer.Over([]int{1, rows, taps, channels}, []int{1, rows, 1, channels}, window, 1, taps)
+	k := reducer{lanes{Geometry: g}, in, outputOf(out, graph.Clamp{Min: math.MinInt8, Max: math.MaxInt8})}
+	return kernel.Choice{Kernel: k.kernel("dsp mean", write(func(r *routine) {
+		scale := func(sum asm.Reg) {
+			r.rescale(sum, regFactor, op.Rescale, 0)
+			r.AddConst(sum, sum, k.out.ZeroPoint-k.out.Base)
+		}
+		k.write(r, laneCode{
+			start: func() {},
+			pixel: func() { r.Const(regFactor, int(op.Rescale.M)) },
+			word:  func(window *cursor) { k.sum(r, window, int(in.ZeroPoint()), scale) },
+			temp:  regRowsLeft,
+		})
+	}), nil)}
+}
+
+// sum adds up each channel's taps less zero, lets scale turn that into a result less the output's Base, and stores it.
+func (k reducer) sum(r *routine, window *cursor, zero int, scale func(sum asm.Reg)) {
+	sums := reducerSums[:k.width()]
+	for _, sum := range sums {
+		r.Const(sum, -k.Taps()*stored(k.in, zero))
+	}
+	k.eachTap(r, window, func(tap asm.Reg) {
+		for c, sum := range sums {
+			r.Op(extend(k.in, "xtab"), sum, sum, tap.ROR(8*c))
+		}
+	})
+	for _, sum := range sums {
+		scale(sum)
+		r.saturate(k.out, sum, 0, reducerTaps[0])
+	}
+	r.storeBytes(sums)
+}
+
+// eachTap loads every tap of the window, and hands it to use.
+func (k reducer) eachTap(r *routine, window *cursor, use func(tap asm.Reg)) {
+	rows, columns := k.Y.Taps, k.X.Taps
+	rowStep, columnStep := k.Y.Dilation*k.RowSize(), k.X.Dilation*k.InChannels
+	if k.gathered {
+		rowStep, columnStep = columns*k.InChannels, k.InChannels
+	}
+	if rowStep == columns*columnStep {
+		rows, columns = 1, rows*columns
+	}
+	taps := func(first, end int) {
+		for ; first < end; first += len(reducerTaps) {
+			run := reducerTaps[:min(end-first, len(reducerTaps))]
+			for i, reg := range run {
+				tap := first + i
+				r.Op(sized("ldr", k.width()), reg, window.at(tap/columns*rowStep+tap%columns*columnStep))
+			}
+			for _, reg := range run {
+				use(reg)
+			}
+		}
+	}
+	if rows*columns <= straightTaps {
+		taps(0, rows*columns)
+		return
+	}
+	r.sweep(regRowsLeft, rows, "row", func() {
+		const pass = straightTaps / 2
+		r.sweep(regColumnsLeft, columns/pass, "taps", func() { taps(0, pass) }, stride{window, pass * columnStep})
+		taps(columns/pass*pass, columns)
+	}, stride{window, rowStep})
+}
