@@ -1,7 +1,11 @@
 // Package manifest describes a compiled model. It is the format of NAME.json.
 package manifest
 
-import "github.com/ireego/ireego/internal/tensor"
+import (
+	"bytes"
+
+	"github.com/ireego/ireego/internal/tensor"
+)
 
 // Version is the version of the format.
 const Version = 1
@@ -52,6 +56,14 @@ type Tensor struct {
 type State struct {
 	tensor.Spec
 	Initial []byte `json:"initial,omitempty"` // absent when every byte is 0
+}
+
+// NewState describes a state with the given first contents.
+func NewState(spec tensor.Spec, initial []byte) State {
+	if bytes.Count(initial, []byte{0}) == len(initial) {
+		initial = nil
+	}
+	return State{spec, initial}
 }
 
 // Layer is one step of the plan. The layer hook reports its index.

@@ -2,7 +2,6 @@ package program
 
 import (
 	"crypto/sha256"
-	"fmt"
 
 	"github.com/ireego/ireego/internal/compile/manifest"
 	"github.com/ireego/ireego/internal/plan"
@@ -100,25 +99,7 @@ func (s *splice) place(r plan.Range) plan.Range {
 	return plan.Range{Buffer: base.Buffer, Offset: base.Offset + r.Offset, Size: r.Size}
 }
 
-func (s *splice) command(command plan.Command) { s.emit(relocate(command, s.place)) }
-
-// relocate copies a command of a plan, passing its ranges through move in the order of Ranges.
-func relocate(command plan.Command, move func(plan.Range) plan.Range) plan.Command {
-	switch c := command.(type) {
-	case *plan.Dispatch:
-		moved := *c
-		moved.Bindings = make([]plan.Range, len(c.Bindings))
-		for i, binding := range c.Bindings {
-			moved.Bindings[i] = move(binding)
-		}
-		return &moved
-	case *plan.Fill:
-		return &plan.Fill{Target: move(c.Target), Pattern: c.Pattern}
-	case *plan.Copy:
-		return &plan.Copy{Source: move(c.Source), Target: move(c.Target)}
-	}
-	panic(fmt.Sprintf("unknown command %T", command))
-}
+func (s *splice) command(command plan.Command) { s.emit(plan.Moved(command, s.place)) }
 
 // aligned copies a view that starts at an offset which code would not expect.
 func (b *builder) aligned(name string, r plan.Range) plan.Range {

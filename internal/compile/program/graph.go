@@ -18,14 +18,14 @@ func NeedsPlan(node *graph.Node, choices kernel.Choices) bool {
 }
 
 // FromGraph makes the program of a graph. Plans has the recorded function of each node that NeedsPlan.
-func FromGraph(g *graph.Graph, choices kernel.Choices, plans map[*graph.Node]*plan.Plan, align int) *Program {
-	b := &graphBuilder{newBuilder(align), map[*graph.Tensor]plan.Range{}}
+func FromGraph(g *graph.Graph, choices kernel.Choices, plans map[*graph.Node]*plan.Plan, access Access, align int) *Program {
+	b := &graphBuilder{newBuilder(align), access, map[*graph.Tensor]plan.Range{}, countReads(g), map[int]int{}}
 	for _, input := range g.Inputs {
-		b.values[input.Tensor] = b.buffer(input.Name, Arena, input.Tensor.Size(), nil)
+		b.define(input.Tensor, b.buffer(input.Name, Arena, input.Tensor.Size(), nil))
 		b.Inputs = append(b.Inputs, b.values[input.Tensor])
 	}
 	for _, state := range g.States {
-		b.values[state.Current] = b.buffer(state.Name, State, state.Current.Size(), nil)
+		b.define(state.Current, b.buffer(state.Name, State, state.Current.Size(), nil))
 	}
 	for _, node := range g.Nodes {
 		b.startLayer(describeNode(node, choices[node]))
@@ -35,7 +35,10 @@ func FromGraph(g *graph.Graph, choices kernel.Choices, plans map[*graph.Node]*pl
 		case tuned != nil:
 			b.call(node, tuned)
 		default:
-			b.values[node.Outputs[0]] = b.value(node.Inputs[0])
+			b.define(node.Outputs[0], b.value(node.Inputs[0]))
+		}
+		for _, t := range node.Activations() {
+			b.readsLeft[b.value(t).Buffer]--
 		}
 		if len(b.layer().Commands) == 0 {
 			b.layer().Kernel = manifest.Free
@@ -52,7 +55,31 @@ func FromGraph(g *graph.Graph, choices kernel.Choices, plans map[*graph.Node]*pl
 
 type graphBuilder struct {
 	*builder
-	values map[*graph.Tensor]plan.Range
+	access    Access
+	values    map[*graph.Tensor]plan.Range
+	reads     map[*graph.Tensor]int
+	readsLeft map[int]int // of all the tensors that lie in each buffer
+}
+
+func countReads(g *graph.Graph) map[*graph.Tensor]int {
+	reads := map[*graph.Tensor]int{}
+	for _, node := range g.Nodes {
+		for _, t := range node.Activations() {
+			reads[t]++
+		}
+	}
+	for _, output := range g.Outputs {
+		reads[output.Tensor]++
+	}
+	for _, state := range g.States {
+		reads[state.Next]++
+	}
+	return reads
+}
+
+func (b *graphBuilder) define(t *graph.Tensor, r plan.Range) {
+	b.values[t] = r
+	b.readsLeft[r.Buffer] += b.reads[t]
 }
 
 func (b *graphBuilder) value(t *graph.Tensor) plan.Range {
@@ -76,7 +103,7 @@ func (b *graphBuilder) arguments(node *graph.Node) []plan.Range {
 
 func (b *graphBuilder) call(node *graph.Node, k *kernel.Kernel) {
 	output := node.Outputs[0]
-	b.values[output] = b.buffer(node.Name, Arena, output.Size(), nil)
+	b.define(output, b.buffer(node.Name, Arena, output.Size(), nil))
 	b.emit(&Call{
 		Kernel: k, Inputs: b.arguments(node), Output: b.values[output],
 		Data: b.constant(k.Data), Scratch: b.buffer(node.Name+" (scratch)", Arena, k.Scratch, nil),
@@ -84,7 +111,15 @@ func (b *graphBuilder) call(node *graph.Node, k *kernel.Kernel) {
 }
 
 func (b *graphBuilder) generic(node *graph.Node, p *plan.Plan) {
-	s := b.splice(p, b.arguments(node))
+	arguments := b.arguments(node)
+	for i, r := range arguments {
+		// IREE takes a function's arguments to be its own, and may build a result in one.
+		spare := b.Buffers[r.Buffer].Space == Arena && b.readsLeft[r.Buffer] == 1
+		if !spare && b.access.writes(p, p.Inputs[i].Range.Buffer) {
+			arguments[i] = b.copyToArena(node.Name, r)
+		}
+	}
+	s := b.splice(p, arguments)
 	for i := range node.Outputs {
 		s.name(i, node.Name)
 	}
@@ -92,7 +127,7 @@ func (b *graphBuilder) generic(node *graph.Node, p *plan.Plan) {
 		s.command(command)
 	}
 	for i, output := range node.Outputs {
-		b.values[output] = b.aligned(node.Name, s.place(p.Outputs[i].Range))
+		b.define(output, b.aligned(node.Name, s.place(p.Outputs[i].Range)))
 	}
 }
 

@@ -6,14 +6,10 @@ import (
 	"github.com/ireego/ireego/internal/plan"
 )
 
-// Overwritten tells, for a dispatch function, which bindings it writes whole without reading them.
-// Nothing is assumed of a function that it lacks.
-type Overwritten map[string][]bool
-
 // splitTemporaries takes apart the buffers into which IREE has packed a program's temporaries, so that the arena
 // planner can place each. A read belongs with every write whose bytes it can see; each such group becomes one buffer,
 // in which ranges keep their distances and their alignment.
-func splitTemporaries(p *plan.Plan, overwritten Overwritten, align int) *plan.Plan {
+func splitTemporaries(p *plan.Plan, access Access, align int) *plan.Plan {
 	kept := map[int]bool{}
 	for _, value := range slices.Concat(p.Inputs, p.Outputs) {
 		kept[value.Range.Buffer] = true
@@ -24,7 +20,7 @@ func splitTemporaries(p *plan.Plan, overwritten Overwritten, align int) *plan.Pl
 	for _, command := range p.Commands {
 		for i, r := range command.Ranges() {
 			if temporary(r) {
-				f.use(r, overwrites(command, i, overwritten))
+				f.use(r, access.mode(command, i) == writeOnly)
 			}
 		}
 	}
@@ -33,7 +29,7 @@ func splitTemporaries(p *plan.Plan, overwritten Overwritten, align int) *plan.Pl
 	split.Buffers, split.Commands = slices.Clone(p.Buffers), nil
 	buffers, next := map[*group]int{}, 0
 	for _, command := range p.Commands {
-		split.Commands = append(split.Commands, relocate(command, func(r plan.Range) plan.Range {
+		split.Commands = append(split.Commands, plan.Moved(command, func(r plan.Range) plan.Range {
 			if !temporary(r) {
 				return r
 			}
@@ -48,14 +44,6 @@ func splitTemporaries(p *plan.Plan, overwritten Overwritten, align int) *plan.Pl
 		}))
 	}
 	return &split
-}
-
-func overwrites(command plan.Command, position int, overwritten Overwritten) bool {
-	if d, ok := command.(*plan.Dispatch); ok {
-		modes := overwritten[d.Function]
-		return len(modes) == len(d.Bindings) && modes[position]
-	}
-	return position == len(command.Ranges())-1 // the target of a fill or a copy
 }
 
 // group is a set of uses, as a node of a union-find forest. A root spans all of its members.

@@ -33,12 +33,16 @@ func TestTemporariesArePlacedOneByOne(t *testing.T) {
 	step := func(from, to plan.Range) plan.Command {
 		return &plan.Dispatch{Function: "step", Bindings: []plan.Range{from, to}}
 	}
-	size := func(overwritten program.Overwritten) int {
-		p := program.FromPlan(planOf(512, step(in, at(0)), step(at(0), at(128)), step(at(128), at(32)), step(at(32), at(448)), step(at(448), out)), overwritten, 8)
+	size := func(access program.Access) int {
+		p := program.FromPlan(planOf(512, step(in, at(0)), step(at(0), at(128)), step(at(128), at(32)), step(at(32), at(448)), step(at(448), out)), access, 8)
 		arena.Place(p)
 		return p.Size(program.Arena)
 	}
-	assert.Equal(t, 128, size(program.Overwritten{"step": {false, true}}))
+	assert.Equal(t, 128, size(program.ReadAccess(`
+      stream.cmd.dispatch @executable::@step(%c1 : i32) {
+        ro %arg2[%c0 for %c64] : !stream.resource<transient>{%c512},
+        wo %arg2[%c128 for %c64] : !stream.resource<transient>{%c512}
+      }`)))
 	assert.Equal(t, 160, size(nil), "ranges that overlap stay together if the second may read the first")
 }
 
