@@ -23,13 +23,13 @@ func fromFile(_ context.Context, request Request) (*Profile, error) {
 	}
 	if chip := files.last(); chip.kind == KindChip {
 		return nil, diag.Errorf(diag.Input, "%s is a chip, and a target is a core or a board", chip.name).
-			Hintf("choose %s, or write a board file with `inherits: %s`", strings.Join(heirs(chip.name), " or "), chip.name)
+			Hintf("choose %s, or write a board file with `inherits: %s`", strings.Join(Heirs(chip.name), " or "), chip.name)
 	}
 	return files.profile(request)
 }
 
-// heirs names the built-in files that inherit directly from one.
-func heirs(parent string) []string {
+// Heirs names the built-in files that inherit directly from one.
+func Heirs(parent string) []string {
 	return slices.DeleteFunc(builtinNames(), func(name string) bool { return builtins()[name].last().own.Inherits != parent })
 }
 

@@ -37,13 +37,20 @@ func fromCortexM(ctx context.Context, request Request) (*Profile, error) {
 	if facts == nil {
 		return nil, err
 	}
-	for _, name := range NamesOf(KindCore) {
-		if builtins()[name].last().own.Core.Part == part {
-			return identified(ctx, request, name, append(facts, Fact{FactCore, name, "CPUID"}))
-		}
+	if name := coreWithPart(part); name != "" {
+		return identified(ctx, request, name, append(facts, Fact{FactCore, name, "CPUID"}))
 	}
 	return nil, diag.Errorf(diag.Tool, "the connected Cortex-M has part number %#x, which ireego has no core for", part).
 		Hintf("describe it in a board file that inherits the nearest core and sets core.part")
+}
+
+func coreWithPart(part uint32) string {
+	for _, name := range NamesOf(KindCore) {
+		if core := builtins()[name].last().own.Core; core.Arch == Arm && core.Part == part {
+			return name
+		}
+	}
+	return ""
 }
 
 // readCortexM returns no facts for another kind of device.
@@ -84,63 +91,77 @@ func fromRISCV(ctx context.Context, request Request) (*Profile, error) {
 	if !request.auto() {
 		return nil, nil
 	}
-	misa, bits, err := request.Device.Register(ctx, "misa")
-	if errors.Is(err, ErrUnreadable) {
-		return nil, nil
-	} else if err != nil {
+	core, facts, err := readRISCV(ctx, request.Device)
+	if facts == nil {
 		return nil, err
 	}
-	has := func(letter rune) bool { return misa>>(letter-'a')&1 != 0 }
-	name := fmt.Sprintf("rv%dimac", bits)
-	if _, known := builtins()[name]; !known || slices.ContainsFunc([]rune("imac"), func(r rune) bool { return !has(r) }) {
-		return nil, diag.Errorf(diag.Tool, "the connected RISC-V core is not an RV32IMAC or RV64IMAC: its misa is %#x", misa).
+	if _, known := builtins()[core]; !known {
+		return nil, diag.Errorf(diag.Tool, "the connected RISC-V core is an %s, which ireego has no core for", core).
 			Hintf("describe it in a board file with flags of its own")
 	}
-	return identified(ctx, request, name, []Fact{
-		{FactArch, string(RISCV), "misa"}, {FactBits, bits, "misa"}, {FactCore, name, "misa"},
-		{string(FPU), has('f'), "misa"}, {string(Vector), has('v'), "misa"},
-	})
+	return identified(ctx, request, core, append(facts, Fact{FactCore, core, "misa"}))
+}
+
+// readRISCV names the core by those of I, M, A and C that it has. It returns no facts for another kind of device.
+func readRISCV(ctx context.Context, device Device) (core string, facts []Fact, err error) {
+	misa, bits, err := device.Register(ctx, "misa")
+	if errors.Is(err, ErrUnreadable) {
+		return "", nil, nil
+	} else if err != nil {
+		return "", nil, err
+	}
+	has := func(letter rune) bool { return misa>>(letter-'a')&1 != 0 }
+	core = fmt.Sprintf("rv%d%s", bits, string(slices.DeleteFunc([]rune("imac"), func(r rune) bool { return !has(r) })))
+	return core, []Fact{
+		{FactArch, string(RISCV), "misa"}, {FactBits, bits, "misa"}, {string(FPU), has('f'), "misa"}, {string(Vector), has('v'), "misa"},
+	}, nil
 }
 
 // identified is the profile of the one built-in board that the device can be, or else of its core, with the facts
 // that were read in place of those from files.
 func identified(ctx context.Context, request Request, core string, read []Fact) (*Profile, error) {
 	files := builtins()[core]
-	for _, name := range heirs(core) {
-		heir := builtins()[name]
-		id := heir.last().own.ID
-		// A stand-in for a smaller core claims another part number, and is never what the device is.
-		if id.Mask == 0 || heir.last().own.Core.Part != 0 {
-			continue
-		}
-		if matches, err := id.matches(ctx, request.Device); err != nil {
-			return nil, err
-		} else if !matches {
-			continue
-		}
-		if heir.last().kind != KindChip {
-			files = heir
-			break
-		}
-		read = append(read, Fact{FactChip, name, fmt.Sprintf("the register at 0x%08x", id.Address)})
-		if boards := heirs(name); len(boards) == 1 {
+	match, err := heirWithID(ctx, request.Device, core)
+	if err != nil {
+		return nil, err
+	} else if match != nil && match.kind == KindChip {
+		read = append(read, Fact{FactChip, match.name, fmt.Sprintf("the register at 0x%08x", match.own.ID.Address)})
+		if boards := Heirs(match.name); len(boards) == 1 {
 			files = builtins()[boards[0]]
 		}
-		break
+	} else if match != nil {
+		files = builtins()[match.name]
 	}
 	p, err := files.profile(request)
 	if err != nil {
 		return nil, err
 	}
 	for _, fact := range read {
-		p.facts[slices.IndexFunc(p.facts, func(f Fact) bool { return f.Name == fact.Name })] = fact
+		i := slices.IndexFunc(p.facts, func(f Fact) bool { return f.Name == fact.Name })
+		if fact.Name == string(DSP) && fact.Value == false && p.facts[i].Value == true {
+			return nil, diag.Errorf(diag.Tool, "the connected %s lacks the DSP extension, which ireego's has", core).
+				Hintf("use a board file that inherits cortex-m3 and sets core.part")
+		}
+		p.facts[i] = fact
 	}
 	board := files.board()
 	p.codegen, err = board.codegen(featuresOf(board.Core.Arch, p.facts), request.FloatABI)
-	if err == nil && slices.Contains(featuresOf(board.Core.Arch, files.facts(board)), DSP) && p.Fact(string(DSP)).Value == false {
-		return nil, diag.Errorf(diag.Tool, "the connected %s lacks the DSP extension, which ireego's %s has", core, core).Hintf("use a board file that inherits cortex-m3 and sets core.part")
-	}
 	return p, err
+}
+
+// heirWithID finds the chip or emulated board with this core whose id the device has, or nil.
+func heirWithID(ctx context.Context, device Device, core string) (*file, error) {
+	for _, name := range Heirs(core) {
+		heir := builtins()[name].last()
+		// A stand-in for a smaller core claims another part number, and is never what the device is.
+		if heir.own.ID.Mask == 0 || heir.own.Core.Part != 0 {
+			continue
+		}
+		if matches, err := heir.own.ID.matches(ctx, device); matches || err != nil {
+			return heir, err
+		}
+	}
+	return nil, nil
 }
 
 func (id ChipID) matches(ctx context.Context, device Device) (bool, error) {

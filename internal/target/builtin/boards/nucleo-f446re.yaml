@@ -1,6 +1,7 @@
 description: ST Nucleo-F446RE
 inherits: stm32f446re
 tested: image builds; never booted
+defines: {UART_TX: 2} # PA2
 usb: ["0483:374b", "0483:374e", "0483:3752"]
 flash_with: openocd
 drive: {labels: [NODE_F446RE, NOD_F446RE], format: bin}

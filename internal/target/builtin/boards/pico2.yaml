@@ -4,5 +4,5 @@ tested: image builds; never booted
 defines: {UART_TX: 0}
 usb: ["2e8a:000c"] # the Debug Probe's bridge; the board has none
 flash_with: drive
-drive: {labels: [RP2350], format: uf2}
+drive: {labels: [RP2350], format: uf2, board_ids: [RP2350]}
 probe: {openocd_adapter: [interface/cmsis-dap.cfg], openocd_khz: 5000}

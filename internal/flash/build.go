@@ -1,0 +1,91 @@
+// Package flash builds firmware around compiled models, writes it in each image format, and programs boards.
+package flash
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/ireego/ireego/internal/compile/manifest"
+	"github.com/ireego/ireego/internal/diag"
+	"github.com/ireego/ireego/internal/session/image"
+	"github.com/ireego/ireego/internal/target"
+	"github.com/ireego/ireego/internal/toolchain"
+)
+
+// Library is a model that was compiled into a static library.
+type Library struct {
+	Dir      string // holds NAME.h and libNAME.a
+	Manifest *manifest.Manifest
+}
+
+// Spec says what firmware to build.
+type Spec struct {
+	Board     *target.Board
+	Codegen   target.Codegen
+	Libraries []Library
+	Main      []string // the C files of a program that takes the stub's place
+	Kernels   []string // C files that define the models' imports
+	InRAM     bool     // link all of it into RAM
+}
+
+// Firmware is a linked image. Its file is in the cache, and only to be read.
+type Firmware struct {
+	Path       string // of the ELF file
+	Image      *image.Image
+	Flash, RAM int // the bytes used, with the stack
+}
+
+const elfFile = "firmware.elf"
+
+// Build links firmware, and fails with a check if it does not fit the board.
+func Build(ctx context.Context, tools *toolchain.Toolchain, spec Spec) (*Firmware, error) {
+	if err := spec.checkImports(); err != nil {
+		return nil, err
+	}
+	b := &builder{Spec: spec, ctx: ctx, tools: tools}
+	models := spec.manifests()
+	if err := needsOf(models, spec.InRAM).check(spec.Board, models); err != nil {
+		return nil, err
+	}
+	path, err := b.link()
+	if err != nil {
+		return nil, err
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	f := &Firmware{Path: path}
+	if f.Image, err = image.ReadELF(data); err != nil {
+		return nil, diag.Errorf(diag.Tool, "a cached firmware is damaged: %w", err).Hintf("delete %s", filepath.Dir(path))
+	}
+	f.RAM = int(f.Image.Symbols["ireego_bss_end"].Address - spec.Board.RAM.Origin)
+	if !spec.InRAM {
+		f.Flash = f.Image.Size()
+	}
+	return f, needs{flash: f.Flash, ram: f.RAM, inRAM: spec.InRAM, linked: true}.check(spec.Board, models)
+}
+
+func (s Spec) manifests() (models []*manifest.Manifest) {
+	for _, library := range s.Libraries {
+		models = append(models, library.Manifest)
+	}
+	return models
+}
+
+// hasUserCode reports whether the image has C that ireego did not write, whose needs it cannot know.
+func (s Spec) hasUserCode() bool { return len(s.Main)+len(s.Kernels) > 0 }
+
+func (s Spec) checkImports() error {
+	for _, m := range s.manifests() {
+		required := slices.DeleteFunc(slices.Clone(m.Imports), func(name string) bool { return strings.HasPrefix(name, "?") })
+		if len(required) > 0 && !s.hasUserCode() {
+			return diag.Errorf(diag.Input, "%s calls %s, which nothing defines", m.Name, strings.Join(required, ", ")).
+				Hintf("give the C file that does with --plugin")
+		}
+	}
+	return nil
+}

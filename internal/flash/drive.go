@@ -1,0 +1,158 @@
+package flash
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ireego/ireego/internal/diag"
+	"github.com/ireego/ireego/internal/session/usb"
+	"github.com/ireego/ireego/internal/target"
+)
+
+// settleTime is how long a board may take to restart, or to show its drive again.
+var settleTime = 4 * time.Second
+
+// eventually reports whether ok comes to hold within limit.
+func eventually(ctx context.Context, limit time.Duration, ok func() bool) bool {
+	for end := time.Now().Add(limit); !ok(); time.Sleep(50 * time.Millisecond) {
+		if ctx.Err() != nil || time.Now().After(end) {
+			return false
+		}
+	}
+	return true
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// mountFolders are where desktops mount drives.
+func mountFolders() []string {
+	user := os.Getenv("USER")
+	return slices.Compact([]string{filepath.Join("/run/media", user), filepath.Join("/media", user), "/media", "/Volumes"})
+}
+
+// labelled lists the drives in folders that have one of the labels. A second drive of one label gets a number after
+// it, and an empty folder is only a mount point.
+func labelled(folders, labels []string) (drives []string) {
+	for _, folder := range folders {
+		entries, _ := os.ReadDir(folder) // most systems have just one of the folders
+		for _, entry := range entries {
+			hasLabel := func(label string) bool {
+				rest, ok := strings.CutPrefix(strings.ToUpper(entry.Name()), strings.ToUpper(label))
+				return ok && strings.Trim(rest, " _0123456789") == ""
+			}
+			if path := filepath.Join(folder, entry.Name()); slices.ContainsFunc(labels, hasLabel) {
+				if files, _ := os.ReadDir(path); len(files) > 0 {
+					drives = append(drives, path)
+				}
+			}
+		}
+	}
+	return drives
+}
+
+var boardIDLine = regexp.MustCompile(`(?m)^(?:Board-ID|Unique ID): *(\S+)`)
+
+// foreignID is the id that a drive gives for its board, if that is not the expected kind of board.
+func foreignID(drive string, expected target.Drive) string {
+	for _, name := range []string{"INFO_UF2.TXT", "DETAILS.TXT"} {
+		text, _ := os.ReadFile(filepath.Join(drive, name)) // a drive has one of them at most
+		if match := boardIDLine.FindSubmatch(text); match != nil && expected.BoardIDs != nil {
+			if id := string(match[1]); !slices.ContainsFunc(expected.BoardIDs, func(prefix string) bool { return strings.HasPrefix(id, prefix) }) {
+				return id
+			}
+		}
+	}
+	return ""
+}
+
+func (s *sender) findDrive() (string, error) {
+	expected, folders := s.board.Drive, mountFolders()
+	if s.Drive != "" {
+		folders = []string{s.Drive}
+	}
+	found := labelled(folders, expected.Labels)
+	if info, err := os.Stat(s.Drive); found == nil && err == nil && info.IsDir() {
+		found = folders
+	}
+	if found == nil {
+		return "", diag.Errorf(diag.Tool, "there is no drive %s in %s", strings.Join(expected.Labels, " or "), strings.Join(folders, ", ")).
+			Hintf("plug in the board (a Pico with BOOTSEL held) and mount it, or name the drive with --drive DIR")
+	}
+	suitable := slices.DeleteFunc(slices.Clone(found), func(drive string) bool { return foreignID(drive, expected) != "" })
+	if len(suitable) == 0 {
+		return "", diag.Errorf(diag.Input, "the board behind %s is not a %s, so nothing was written", found[0], s.board.Name).
+			Notef("its id is %s, and that of the target starts with %s", foreignID(found[0], expected), strings.Join(expected.BoardIDs, " or ")).
+			Hintf("check --target, and which board is plugged in")
+	}
+	return suitable[0], usb.Ambiguous("drives of a "+s.board.Name, "--drive", suitable)
+}
+
+func (s *sender) copyToDrive(ctx context.Context) error {
+	format := s.board.Drive.Format
+	data, err := encode(s.image, format, s.board)
+	if err != nil {
+		return err
+	}
+	drive, err := s.findDrive()
+	if err != nil {
+		return err
+	}
+	s.tools.Progressf("copying %v to %s", target.Size(len(data)), drive)
+	path := filepath.Join(drive, "firmware."+format)
+	gone := func() bool { return eventually(ctx, settleTime, func() bool { return !exists(path) }) }
+	// The board reads the sectors as they come, so there is no file to rename into place.
+	file, err := os.Create(path)
+	if err == nil {
+		err = pour(file, data, format, gone)
+	}
+	if err != nil {
+		_ = os.Remove(path) // if the drive is still there
+		return diag.Errorf(diag.Tool, "the copy to %s did not finish: %w", drive, err).Hintf("check the cable, put the board in its bootloader and try again")
+	}
+	if !gone() {
+		s.tools.Progressf("the file is still on %s, so the board may not have taken it", drive)
+	} else if format != "uf2" {
+		eventually(ctx, settleTime, func() bool { files, _ := os.ReadDir(drive); return len(files) > 0 })
+	}
+	if text, err := os.ReadFile(filepath.Join(drive, "FAIL.TXT")); err == nil {
+		reason, _, _ := strings.Cut(strings.TrimSpace(string(text)), "\n")
+		return diag.Errorf(diag.Tool, "the board refused the image").Notef("FAIL.TXT says: %s", strings.TrimSpace(reason)).
+			Hintf("try again, or use --probe openocd")
+	}
+	return context.Cause(ctx)
+}
+
+type driveFile interface {
+	io.WriteCloser
+	Sync() error
+}
+
+// pour writes a file to a drive that may vanish once it has all of it. A UF2 bootloader restarts on its last block,
+// before it answers, so that block goes alone: an error on any earlier one is a real failure.
+func pour(file driveFile, data []byte, format string, gone func() bool) error {
+	const uf2Block = 512
+	sure := len(data)
+	if format == "uf2" {
+		sure -= uf2Block
+	}
+	_, err := file.Write(data[:sure])
+	if err = errors.Join(err, file.Sync()); err != nil {
+		file.Close()
+		return err
+	}
+	_, err = file.Write(data[sure:])
+	if err = errors.Join(err, file.Sync(), file.Close()); err != nil && !gone() {
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,72 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/ireego/ireego/internal/session/gdb"
+	"github.com/ireego/ireego/internal/target"
+)
+
+// dialect holds the monitor commands that differ between servers.
+type dialect struct {
+	reset       []string // leave the core halted at its first instruction
+	beforeFlash []string
+}
+
+var (
+	commonDialect = dialect{reset: []string{"reset halt"}, beforeFlash: []string{"reset halt"}}
+
+	dialects = map[target.Method]dialect{
+		target.QEMU:    {reset: []string{"system_reset"}},
+		target.OpenOCD: {reset: []string{"reset halt"}, beforeFlash: []string{"reset init"}},
+		target.PyOCD:   commonDialect,
+		target.ProbeRS: commonDialect,
+		target.JLink:   {reset: []string{"halt", "reset"}, beforeFlash: []string{"halt", "reset"}},
+	}
+)
+
+// learnDialect asks a server of the user's what it is, unless the user has said.
+func (s *Session) learnDialect(ctx context.Context) (err error) {
+	kind := s.options.Probe
+	if kind == "" {
+		if kind, err = s.serverKind(ctx); err != nil {
+			return err
+		}
+	}
+	var known bool
+	if s.dialect, known = dialects[kind]; !known {
+		s.dialect = commonDialect
+	}
+	if kind == target.QEMU && !s.Emulated() {
+		s.clock = clock{} // its timers follow flags that we did not choose
+	}
+	return nil
+}
+
+func (s *Session) serverKind(ctx context.Context) (target.Method, error) {
+	reply, err := s.client.Query(ctx, "qqemu.sstepbits")
+	if strings.HasPrefix(reply, "ENABLE=") {
+		return target.QEMU, nil
+	}
+	if err == nil || errors.Is(err, gdb.ErrRefused) {
+		reply, err = s.client.Monitor(ctx, "version")
+	}
+	switch {
+	case strings.Contains(reply, "Open On-Chip Debugger"):
+		return target.OpenOCD, nil
+	case errors.Is(err, gdb.ErrRefused):
+		return "", nil
+	}
+	return "", err
+}
+
+func (s *Session) monitor(ctx context.Context, commands []string) error {
+	for _, command := range commands {
+		if _, err := s.client.Monitor(ctx, command); err != nil {
+			return err
+		}
+	}
+	return nil
+}

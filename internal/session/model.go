@@ -1,0 +1,121 @@
+package session
+
+import (
+	"context"
+	"encoding/binary"
+	"math"
+	"slices"
+
+	"github.com/ireego/ireego/internal/compile/manifest"
+	"github.com/ireego/ireego/internal/diag"
+	"github.com/ireego/ireego/internal/tensor"
+)
+
+// The functions that the stub calls around a model, and on entering and leaving its layer hook, for a plugin to count from.
+const (
+	MarkStart  = "ireego_mark_start"
+	MarkLayer  = "ireego_mark_layer"
+	MarkResume = "ireego_mark_resume"
+	MarkStop   = "ireego_mark_stop"
+)
+
+// Unit is what a device's time is counted in.
+type Unit string
+
+// The units. An emulator counts instructions; a chip counts cycles.
+const (
+	NoClock      Unit = ""
+	Instructions Unit = "instructions"
+	Cycles       Unit = "cycles"
+)
+
+// clock converts the ticks of the firmware's timer.
+type clock struct {
+	unit         Unit
+	ticksPerUnit float64
+}
+
+func (c clock) count(ticks uint32) int64 { return int64(math.Round(float64(ticks) / c.ticksPerUnit)) }
+
+// Result is what the device says of one call.
+type Result struct {
+	Status int // what the model returned; 0 is success
+
+	// Time comes from a 32-bit timer, and includes a dozen instructions of the stub's, and as many for each hook.
+	Unit   Unit
+	Time   int64
+	Layers []int64 // after a hooked call, for each entry of the manifest's plan
+
+	Stack int // the peak in bytes, by painting; after a hooked call, the hook's frames included
+}
+
+// Model is one of the models in a booted image. All share an arena, so a call spoils the others' inputs and outputs.
+type Model struct {
+	session  *Session
+	index    int
+	manifest *manifest.Manifest
+}
+
+// Model returns the model at an index in the image, which the manifest describes.
+func (s *Session) Model(index int, m *manifest.Manifest) *Model { return &Model{s, index, m} }
+
+// WriteInput sets an input for the next call.
+func (m *Model) WriteInput(ctx context.Context, index int, t tensor.Tensor) error {
+	input := m.manifest.Inputs[index]
+	if t.Type != input.Type || len(t.Data) != input.Size() {
+		return diag.Errorf(diag.Input, "input %d of %s is %v %v, not %v %v", index, m.manifest.Name, input.Shape, input.Type, t.Shape, t.Type)
+	}
+	return m.session.WriteSymbol(ctx, arenaSymbol, input.Offset, t.Data)
+}
+
+// ReadOutput reads an output of the last call.
+func (m *Model) ReadOutput(ctx context.Context, index int) (tensor.Tensor, error) {
+	output := m.manifest.Outputs[index]
+	data, err := m.session.ReadSymbol(ctx, arenaSymbol, output.Offset, output.Size())
+	return tensor.Tensor{Type: output.Type, Shape: slices.Clone(output.Shape), Data: data}, err
+}
+
+// Reset gives the model's state its first values.
+func (m *Model) Reset(ctx context.Context) error {
+	_, err := m.session.send(ctx, commandReset, m.index, activity{doing: "resetting " + m.manifest.Name}, m.session.patience())
+	return err
+}
+
+// Call runs the model once. With its hook, layers are timed, and a fault or a hang is traced to its layer.
+func (m *Model) Call(ctx context.Context, hooked bool) (Result, error) {
+	s, command, a := m.session, commandInvoke, activity{doing: "running " + m.manifest.Name}
+	if hooked {
+		command, a.plan = commandInvokeHooked, m.manifest.Plan
+	}
+	c, err := s.send(ctx, command, m.index, a, s.timeout())
+	if err != nil {
+		return Result{}, err
+	}
+	if c.Stop == stopExited {
+		return Result{}, a.failure(c, "the firmware exited with status %d while %s", c.Status, a.doing).Hintf("look for abort, assert or exit in the custom kernels")
+	}
+	// Where nothing guards the stack, its paint is the only witness.
+	if c.SP == s.image.Symbols[stackBottomSymbol].Address {
+		return Result{}, s.overflow(activity{doing: a.doing}, c)
+	}
+	result := Result{Status: int(c.Status), Stack: int(c.StackUsed)}
+	if s.clock.unit == NoClock || c.Ticks == 0 {
+		return result, nil
+	}
+	result.Unit, result.Time = s.clock.unit, s.clock.count(c.Ticks)
+	if hooked {
+		result.Layers, err = m.layerTimes(ctx, int(c.LayersDone))
+	}
+	return result, err
+}
+
+func (m *Model) layerTimes(ctx context.Context, count int) ([]int64, error) {
+	stamps, err := m.session.ReadSymbol(ctx, layerTicksSymbol, 0, 4*count)
+	var times []int64
+	var before int64
+	for stamp := range slices.Chunk(stamps, 4) {
+		now := m.session.clock.count(binary.LittleEndian.Uint32(stamp))
+		times, before = append(times, now-before), now
+	}
+	return times, err
+}

@@ -1,0 +1,205 @@
+// Package session talks to one device through a GDB server: it loads an image, calls its models and explains faults.
+package session
+
+import (
+	"cmp"
+	"context"
+	"encoding/binary"
+	"errors"
+	"io"
+	"net"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/ireego/ireego/internal/diag"
+	"github.com/ireego/ireego/internal/session/gdb"
+	"github.com/ireego/ireego/internal/session/image"
+	"github.com/ireego/ireego/internal/session/usb"
+	"github.com/ireego/ireego/internal/target"
+	"github.com/ireego/ireego/internal/toolchain"
+)
+
+// DefaultTimeout bounds a call unless Options.Timeout does.
+const DefaultTimeout = time.Minute
+
+// Options say how to reach a device.
+type Options struct {
+	Probe       target.Method // the server to start
+	ProbeConfig string        // a file that replaces the board's adapter configuration
+	Serial      string        // the serial number of one probe among several
+	Server      string        // HOST:PORT of a server that is already running, in place of Probe
+	Timeout     time.Duration // how long a call may take; 0 for DefaultTimeout
+	USB         usb.Bus
+
+	// These apply to QEMU.
+	EmulatorArgs []string  // added to its own; the instruction clock is then left out, since plugins do not work with it
+	UART         io.Writer // gets what the board prints
+}
+
+// Session is a connection to one halted device. It serves one caller at a time; any number may be open at once.
+type Session struct {
+	tools   *toolchain.Toolchain
+	board   *target.Board
+	options Options
+
+	server  *toolchain.Process // nil if it is the user's
+	uart    *uartTap
+	client  *gdb.Client
+	dialect dialect
+	clock   clock
+
+	image      *image.Image
+	inRAM      bool
+	breakpoint *uint64 // where one is set
+	ready      bool    // the stub waits for a command
+	released   bool
+}
+
+// Open starts a server if need be, and connects. The board may be nil if Options.Server is set, for a session that
+// only identifies the device. A server that was started ends with Close, or with ctx.
+func Open(ctx context.Context, tools *toolchain.Toolchain, board *target.Board, options Options) (*Session, error) {
+	s := &Session{tools: tools, board: board, options: options, clock: clock{unit: Cycles, ticksPerUnit: 1}}
+	if err := s.connect(ctx); err != nil {
+		s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Session) connect(ctx context.Context) (err error) {
+	var conn net.Conn
+	switch {
+	case s.options.Server != "":
+		conn, err = s.dial(ctx)
+	case s.options.Probe == target.QEMU:
+		conn, err = s.startEmulator(ctx)
+	default:
+		conn, err = s.startProbe(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	if s.client, err = gdb.New(ctx, conn, s.patience()); err == nil {
+		err = s.learnDialect(ctx)
+	}
+	return s.explain(ctx, "connecting", err)
+}
+
+func (s *Session) dial(ctx context.Context) (net.Conn, error) {
+	host, port, err := net.SplitHostPort(s.options.Server)
+	if err == nil {
+		_, err = net.LookupPort("tcp", port)
+	}
+	if err != nil || port == "" {
+		return nil, diag.Errorf(diag.Input, "%q is not the address of a server", s.options.Server).Hintf("give --server HOST:PORT, such as localhost:3333")
+	}
+	dialer := net.Dialer{Timeout: s.patience()}
+	conn, err := dialer.DialContext(ctx, "tcp", net.JoinHostPort(cmp.Or(host, "localhost"), port))
+	if err != nil {
+		return nil, diag.Errorf(diag.Tool, "cannot reach the GDB server: %w", err).Hintf("start it, or let ireego start one with --probe")
+	}
+	return conn, nil
+}
+
+func (s *Session) timeout() time.Duration { return cmp.Or(s.options.Timeout, DefaultTimeout) }
+
+// patience is how long the server may stay silent. A short timeout is meant for the model, not for a busy server.
+func (s *Session) patience() time.Duration {
+	return min(max(s.timeout(), 5*time.Second), 30*time.Second)
+}
+
+// Emulated reports whether the device is an emulator that the session started.
+func (s *Session) Emulated() bool { return s.options.Server == "" && s.options.Probe == target.QEMU }
+
+// Via names what the session talks to: a kind of server, or an address.
+func (s *Session) Via() string { return cmp.Or(s.options.Server, string(s.options.Probe)) }
+
+// ServerOutput is what a server that the session started has printed.
+func (s *Session) ServerOutput() string {
+	if s.server == nil {
+		return ""
+	}
+	return s.server.Output()
+}
+
+// Close leaves a real device without breakpoints, and stops any server that the session started.
+func (s *Session) Close() {
+	if s.client != nil {
+		if !s.Emulated() && !s.released {
+			ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+			defer cancel()
+			_ = errors.Join(s.clearBreakpoint(ctx), s.client.Detach(ctx)) // the link may be what failed
+		}
+		s.client.Close()
+	}
+	if s.server != nil {
+		s.server.Stop()
+	}
+	if s.uart != nil {
+		s.uart.close()
+	}
+}
+
+// explain turns the client's error into a diagnostic. doing completes "while ...".
+func (s *Session) explain(ctx context.Context, doing string, err error) error {
+	if _, explained := errors.AsType[*diag.Error](err); explained || err == nil {
+		return err
+	}
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	var d *diag.Error
+	switch {
+	case errors.Is(err, gdb.ErrRefused):
+		d = diag.Errorf(diag.Tool, "%s failed while %s: %w", s.Via(), doing, err).Hintf("check that the board is powered and its chip is not locked")
+	case errors.Is(err, gdb.ErrGarbled):
+		d = diag.Errorf(diag.Tool, "%s failed while %s: %w", s.Via(), doing, err).Hintf("check that this is the server's GDB port, not its telnet or Tcl port")
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		d = diag.Errorf(diag.Tool, "%s stopped answering while %s", s.Via(), doing).Hintf("check the cable and that no other debugger is attached, then try again")
+	default:
+		d = diag.Errorf(diag.Tool, "the link to %s dropped while %s", s.Via(), doing).Hintf("check the cable and the server, then try again: ireego starts afresh")
+	}
+	if s.Emulated() {
+		d.Hint = "the emulator's last words are above; a lockup means that the image does not boot"
+	}
+	d.Notes = s.lastWords()
+	return d
+}
+
+// lastWords are the server's last complaints.
+func (s *Session) lastWords() (lines []string) {
+	if s.server == nil {
+		return nil
+	}
+	select {
+	case <-s.server.Done():
+	case <-time.After(100 * time.Millisecond): // its output may be on the way
+	}
+	for line := range strings.Lines(s.server.Output()) {
+		if lower := strings.ToLower(line); strings.Contains(lower, "error") || strings.Contains(lower, "fatal") {
+			lines = append(lines, strings.TrimSpace(line))
+		}
+	}
+	return lines[max(0, len(lines)-3):]
+}
+
+// Word reads 32 bits, as target.Device asks.
+func (s *Session) Word(ctx context.Context, address uint64) (uint32, error) {
+	var word [4]byte
+	err := s.client.Read(ctx, address, word[:])
+	return binary.LittleEndian.Uint32(word[:]), s.explainQuery(ctx, err)
+}
+
+// Register reads a register, as target.Device asks.
+func (s *Session) Register(ctx context.Context, name string) (uint64, int, error) {
+	value, bits, err := s.client.Register(ctx, name)
+	return value, bits, s.explainQuery(ctx, err)
+}
+
+func (s *Session) explainQuery(ctx context.Context, err error) error {
+	if errors.Is(err, gdb.ErrRefused) {
+		return target.ErrUnreadable
+	}
+	return s.explain(ctx, "identifying the device", err)
+}

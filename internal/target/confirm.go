@@ -1,0 +1,62 @@
+package target
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/ireego/ireego/internal/diag"
+)
+
+// Confirm fails if what a live device says of itself contradicts the board. What is unknown contradicts nothing.
+func (b *Board) Confirm(ctx context.Context, device Device) error {
+	contradictions, err := b.contradictions(ctx, device)
+	if contradictions == nil {
+		return err
+	}
+	mismatch := diag.Errorf(diag.Input, "the connected device is not a %s, so nothing was written", b.Name).
+		Hintf("check --target, and which board is plugged in")
+	mismatch.Notes = contradictions
+	if live, err := Resolve(ctx, Request{Name: Auto, Device: device}); err == nil {
+		mismatch.Hintf("it looks like a %s; check --target, and which board is plugged in", live.Name())
+	}
+	return mismatch
+}
+
+func (b *Board) contradictions(ctx context.Context, device Device) (found []string, err error) {
+	var part uint32
+	var facts []Fact
+	if b.Core.Arch == Arm {
+		part, facts, err = readCortexM(ctx, device)
+	} else {
+		_, facts, err = readRISCV(ctx, device)
+	}
+	if err != nil {
+		return nil, err
+	} else if facts == nil {
+		return []string{fmt.Sprintf("architecture: the target is %s, and the device is not", b.Core.Arch)}, nil
+	}
+	if b.Core.Part != 0 && part != b.Core.Part {
+		found = append(found, fmt.Sprintf("core: the target has %s, and the device has %s", partName(b.Core.Part), partName(part)))
+	}
+	for _, fact := range facts {
+		if fact.Value == false && b.Core.Features[Feature(fact.Name)] {
+			found = append(found, fmt.Sprintf("%s: the target has it, and the device's %s says no", fact.Name, fact.Source))
+		} else if fact.Name == FactBits && fact.Value != b.Core.Bits {
+			found = append(found, fmt.Sprintf("%s: the target has %d bits, and the device has %v", fact.Name, b.Core.Bits, fact.Value))
+		}
+	}
+	if found != nil || b.ID.Mask == 0 {
+		return found, nil
+	}
+	if matches, err := b.ID.matches(ctx, device); err != nil || matches {
+		return nil, err
+	}
+	return []string{fmt.Sprintf("chip: the target has %#x in the register at 0x%08x, and the device does not", b.ID.Value, b.ID.Address)}, nil
+}
+
+func partName(part uint32) string {
+	if core := coreWithPart(part); core != "" {
+		return "a " + core
+	}
+	return fmt.Sprintf("part number %#x", part)
+}

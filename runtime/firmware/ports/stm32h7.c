@@ -1,0 +1,57 @@
+/* ST STM32H743, at 400 MHz from its internal oscillator, with USART3. */
+#include "ireego-stm32.h"
+
+#define RCC_CR REG(0x58024400)
+#define RCC_CFGR REG(0x58024410)
+#define RCC_D1CFGR REG(0x58024418)
+#define RCC_D2CFGR REG(0x5802441C)
+#define RCC_D3CFGR REG(0x58024420)
+#define RCC_PLLCKSELR REG(0x58024428)
+#define RCC_PLLCFGR REG(0x5802442C)
+#define RCC_PLL1DIVR REG(0x58024430)
+#define RCC_AHB4ENR REG(0x580244E0)
+#define RCC_APB1LENR REG(0x580244E8)
+#define PWR_CSR1 REG(0x58024804)
+#define PWR_CR3 REG(0x5802480C)
+#define PWR_D3CR REG(0x58024818)
+#define FLASH_ACR REG(0x52002000)
+#define DBGMCU_IDCODE REG(0x5C001000)
+#define AXI_TARG7_FN_MOD REG(0x51008108)
+#define USART3_CR1 REG(0x40004800)
+#define USART3_BRR REG(0x4000480C)
+#define USART3_ISR REG(0x4000481C)
+#define USART3_TDR REG(0x40004828)
+#define GPIOA 0x58020000
+
+static void start_clock(void) {
+  enum { LDO = 1 << 1, VOLTAGE_READY = 1 << 13, HALF = 4, FROM_PLL = 3 };
+  PWR_CR3 = LDO; /* the supply must be confirmed before the voltage can change */
+  await(&PWR_CSR1, VOLTAGE_READY, VOLTAGE_READY);
+  PWR_D3CR = 3 << 14; /* voltage scale 1 */
+  await(&PWR_D3CR, VOLTAGE_READY, VOLTAGE_READY);
+  RCC_PLLCKSELR = 8 << 4;                         /* 64 MHz / 8 */
+  RCC_PLLCFGR = 2 << 2 | 1 << 16;                 /* an input of 4 to 8 MHz; output P */
+  RCC_PLL1DIVR = 99 | 1 << 9 | 1 << 16 | 1 << 24; /* * 100 / 2 */
+  RCC_CR |= PLL_ON;
+  await(&RCC_CR, PLL_READY, PLL_READY);
+  FLASH_ACR = 4 | 2 << 4;
+  RCC_D1CFGR = 8 | HALF << 4; /* AHB at 200 MHz, and each APB at 100 */
+  RCC_D2CFGR = HALF << 4 | HALF << 8;
+  RCC_D3CFGR = HALF << 4;
+  RCC_CFGR = FROM_PLL;
+  await(&RCC_CFGR, 7 << 3, FROM_PLL << 3);
+}
+
+void ireego_port_init(void) {
+  if (DBGMCU_IDCODE >> 16 < 0x2000) AXI_TARG7_FN_MOD = 1; /* revision Y corrupts overlapping reads of AXI SRAM */
+  start_clock();
+  route_tx_pin(&RCC_AHB4ENR, GPIOA, 7);
+  enable_clock(&RCC_APB1LENR, 18);
+  USART3_BRR = (100000000 + BAUD / 2) / BAUD;
+  USART3_CR1 = 1 | TX_ENABLE;
+}
+
+void ireego_port_write(uint8_t byte) {
+  await(&USART3_ISR, TX_EMPTY, TX_EMPTY);
+  USART3_TDR = byte;
+}
