@@ -8,7 +8,7 @@ import (
 	"github.com/ireego/ireego/internal/vm"
 )
 
-// Invoke interprets one call, whose inputs have passed CheckInputs. It overwrites each of the outputs, reusing the room
+// Invoke interprets one call, whose inputs have passed CheckInput. It overwrites each of the outputs, reusing the room
 // that it has. It returns the most bytes that the call's tensors took at one time.
 func (i *Instance) Invoke(ctx context.Context, executor Executor, f *Function, inputs, outputs []tensor.Tensor) (peak int, err error) {
 	defer vm.Catch(&err)

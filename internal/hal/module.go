@@ -98,23 +98,18 @@ func (m *Module) Function(name string) (*Function, error) {
 	return m.Functions[0], nil
 }
 
-// CheckInputs compares arguments with the function's signature. It does not allocate.
-func (f *Function) CheckInputs(inputs []tensor.Tensor) error {
-	if len(inputs) != len(f.Inputs) {
-		return diag.Errorf(diag.Input, "function %q takes %d inputs, not %d", f.Name, len(f.Inputs), len(inputs))
+// CheckInput compares an argument with the function's signature. It allocates only to complain.
+func (f *Function) CheckInput(i int, input tensor.Tensor) error {
+	spec := &f.Inputs[i]
+	if size, ok := byteSize(input.Type, input.Shape); !ok || size != len(input.Data) {
+		return diag.Errorf(diag.Input, "input %d (%q) has %d bytes, which do not make a tensor of its type and its shape %s",
+			i, spec.Name, len(input.Data), input.Shape.String())
 	}
-	for i, input := range inputs {
-		spec := &f.Inputs[i]
-		if size, ok := byteSize(input.Type, input.Shape); !ok || size != len(input.Data) {
-			return diag.Errorf(diag.Input, "input %d (%q) has %d bytes, which is not a tensor of shape %v and that type",
-				i, spec.Name, len(input.Data), []int(slices.Clone(input.Shape)))
-		}
-		// Only a declaration tells signed integers from unsigned ones.
-		rightType := input.Type == spec.Type || !f.declared && sameIntegers(input.Type, spec.Type)
-		if spec.Type != tensor.Invalid && (!rightType || !fits(input.Shape, spec.Shape)) {
-			return diag.Errorf(diag.Input, "input %d (%q) must be %s %s, not %s %s",
-				i, spec.Name, spec.Shape, spec.Type, input.Shape.String(), input.Type)
-		}
+	// Only a declaration tells signed integers from unsigned ones.
+	rightType := input.Type == spec.Type || !f.declared && sameIntegers(input.Type, spec.Type)
+	if spec.Type != tensor.Invalid && (!rightType || !fits(input.Shape, spec.Shape)) {
+		return diag.Errorf(diag.Input, "input %d (%q) must be %s %s, not %s %s",
+			i, spec.Name, spec.Shape, spec.Type, input.Shape.String(), input.Type)
 	}
 	return nil
 }

@@ -1,0 +1,42 @@
+// Runs a list of commands.
+#ifndef IREEGO_EXECUTE_H
+#define IREEGO_EXECUTE_H
+
+#include <stdbool.h>
+
+#include "abi.h"
+#include "guard.h"
+#include "pool.h"
+
+typedef struct {
+  size_t buffer, offset, size;
+} ireego_range;
+
+enum { IREEGO_DISPATCH, IREEGO_FILL, IREEGO_COPY };
+
+// Addresses are integers here so that cgo need not search a program for Go pointers at each call.
+typedef struct {
+  uint32_t kind;
+  uint32_t first_range, range_count;  // a fill's target; a copy's source and target; a dispatch's bindings
+  uint32_t pattern;                   // of a fill, repeated to four bytes
+
+  uintptr_t kernel, environment;
+  uint32_t first_constant, constant_count;
+  uint32_t workgroups[3];
+  uint32_t local_memory_size;
+  bool indirect;  // the range after the bindings holds the workgroup counts
+} ireego_command;
+
+typedef struct {
+  size_t next;  // the first command that did not complete
+  int status;   // what its kernel returned
+  ireego_fault fault;
+} ireego_outcome;
+
+// Runs commands from `first` until all are done, one fails, or `slice` nanoseconds have passed (0 for no limit).
+// If `times` is not NULL, it gets each command's nanoseconds.
+ireego_outcome ireego_execute(ireego_pool *pool, const ireego_command *commands, size_t first, size_t count,
+                              const ireego_range *ranges, const uint32_t *constants, const uintptr_t *buffers,
+                              int64_t slice, int64_t *times);
+
+#endif

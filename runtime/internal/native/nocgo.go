@@ -1,0 +1,26 @@
+//go:build !cgo
+
+package native
+
+import (
+	"context"
+	"time"
+
+	"github.com/ireego/ireego/internal/diag"
+	"github.com/ireego/ireego/internal/hal"
+	"github.com/ireego/ireego/internal/plan"
+)
+
+var errNoCgo = diag.Errorf(diag.Tool, "running a model on the host needs cgo, and this program was built with CGO_ENABLED=0").
+	Hintf("install a C compiler and build again with CGO_ENABLED=1")
+
+// Device cannot be opened without cgo. The rest of this file lets its callers compile.
+type Device struct{ hal.Loader }
+
+// Program cannot be made without a Device.
+type Program struct{}
+
+func Open(Options) (*Device, error)                                              { return nil, errNoCgo }
+func (*Device) Close()                                                           {}
+func (*Device) Compile([]plan.Command) *Program                                  { return nil }
+func (*Program) Run(context.Context, [][]byte, []uintptr, []time.Duration) error { return errNoCgo }

@@ -1,0 +1,21 @@
+// Package native loads and calls the machine code of modules and plugins. It is the only user of cgo.
+package native
+
+import "unsafe"
+
+// MaxThreads is the most that compiled code can be told about.
+const MaxThreads = 255
+
+// Options configure a Device.
+type Options struct {
+	Threads   int
+	Libraries []unsafe.Pointer // the query functions of libraries that are linked into the program
+	Plugins   []Plugin         // the last is asked first
+}
+
+// Plugin names a file, or else the query function of a plugin that is linked into the program.
+type Plugin struct {
+	Path       string
+	Query      unsafe.Pointer
+	Parameters []string // each "key=value"
+}

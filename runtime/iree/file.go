@@ -1,0 +1,38 @@
+package iree
+
+import (
+	"io"
+	"os"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/ireego/ireego/internal/diag"
+)
+
+// mapThreshold is the size from which a file is mapped, so that its pages load on demand and processes share them.
+const mapThreshold = 1 << 20
+
+// readFile returns contents that last until the module is closed.
+func (m *Module) readFile(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, diag.Errorf(diag.Input, "%w", err)
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	if !info.Mode().IsRegular() {
+		return nil, diag.Errorf(diag.Input, "%s is not a regular file", path)
+	}
+	if info.Size() < mapThreshold {
+		return io.ReadAll(file)
+	}
+	data, err := unix.Mmap(int(file.Fd()), 0, int(info.Size()), unix.PROT_READ, unix.MAP_PRIVATE)
+	if err != nil {
+		return nil, &os.PathError{Op: "mmap", Path: path, Err: err}
+	}
+	m.mappings = append(m.mappings, data)
+	return data, nil
+}

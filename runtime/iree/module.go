@@ -1,0 +1,171 @@
+package iree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/ireego/ireego/internal/diag"
+	"github.com/ireego/ireego/internal/hal"
+	"github.com/ireego/ireego/internal/plan"
+	"github.com/ireego/ireego/runtime/internal/native"
+)
+
+// ErrClosed is the error from running a function of a module that has been closed.
+var ErrClosed = errors.New("the module is closed")
+
+// Module is a loaded model, with its own threads and its own state. It is safe for concurrent use.
+type Module struct {
+	code      *hal.Module
+	functions []*Function
+	turn      chan struct{} // in a module that keeps state, calls take turns
+
+	mutex    sync.RWMutex  // calls hold it for reading
+	instance *hal.Instance // nil once closed
+	device   *native.Device
+	mappings [][]byte
+}
+
+// Open loads the module in a .vmfb file. A large file is mapped, not copied, and must not be written to until Close.
+func Open(path string, options ...Option) (*Module, error) {
+	m := &Module{}
+	data, err := m.readFile(path)
+	if err != nil {
+		return nil, err
+	}
+	if err := m.start(data, options); err != nil {
+		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), m.Close())
+	}
+	return m, nil
+}
+
+// Load loads a module from the contents of a .vmfb file, which must not change until Close.
+func Load(vmfb []byte, options ...Option) (*Module, error) {
+	m := &Module{}
+	if err := m.start(vmfb, options); err != nil {
+		return nil, errors.Join(err, m.Close())
+	}
+	return m, nil
+}
+
+func (m *Module) start(vmfb []byte, options []Option) (err error) {
+	var s settings
+	for _, option := range options {
+		option(&s)
+	}
+	if s.Threads < 0 || s.Threads > native.MaxThreads {
+		return diag.Errorf(diag.Input, "the number of threads must be from 1 to %d, not %d", native.MaxThreads, s.Threads)
+	} else if s.Threads == 0 {
+		s.Threads = min(runtime.GOMAXPROCS(0), native.MaxThreads)
+	}
+	if m.code, err = hal.Read(vmfb); err != nil {
+		return err
+	}
+	parameters, err := m.readArchives(s.archives)
+	if err != nil {
+		return err
+	}
+	if m.device, err = native.Open(s.Options); err != nil {
+		return err
+	}
+	m.instance, err = m.code.Start(context.Background(), hal.Options{Loader: m.device, Executor: m.execute, Parameters: parameters})
+	if err != nil {
+		return err
+	}
+	if m.instance.Stateful {
+		m.turn = make(chan struct{}, 1)
+	}
+	for _, f := range m.code.Functions {
+		m.functions = append(m.functions, &Function{module: m, code: f})
+	}
+	return nil
+}
+
+func (m *Module) readArchives(archives []archive) (hal.Parameters, error) {
+	parameters := hal.Parameters{}
+	for _, a := range archives {
+		data, err := m.readFile(a.path)
+		if err != nil {
+			return nil, err
+		}
+		if err := parameters.AddArchive(a.scope, data); err != nil {
+			return nil, fmt.Errorf("%s: %w", a.path, err)
+		}
+	}
+	return parameters, nil
+}
+
+// execute is the module's hal.Executor.
+func (m *Module) execute(ctx context.Context, p *plan.Plan) error { return m.executeTimed(ctx, p, nil) }
+
+func (m *Module) executeTimed(ctx context.Context, p *plan.Plan, times []time.Duration) error {
+	buffers := make([][]byte, len(p.Buffers))
+	for i, buffer := range p.Buffers {
+		buffers[i] = buffer.Data
+	}
+	return m.device.Compile(p.Commands).Run(ctx, buffers, make([]uintptr, len(buffers)), times)
+}
+
+// Functions returns the module's entry points.
+func (m *Module) Functions() []*Function { return slices.Clone(m.functions) }
+
+// Function returns the entry point of that name. The name "" stands for the only one.
+func (m *Module) Function(name string) (*Function, error) {
+	f, err := m.code.Function(name)
+	if err != nil {
+		return nil, err
+	}
+	return m.functions[slices.Index(m.code.Functions, f)], nil
+}
+
+// Close waits for running calls, then frees the module's threads, code, plugins, state and mapped files.
+// Outputs stay valid. Closing again does nothing.
+func (m *Module) Close() error {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	if m.device != nil {
+		m.device.Close()
+	}
+	var err error
+	for _, data := range m.mappings {
+		err = errors.Join(err, unix.Munmap(data))
+	}
+	for _, f := range m.functions {
+		f.static = nil
+	}
+	m.instance, m.device, m.mappings = nil, nil, nil
+	return err
+}
+
+// enter begins a call. If it succeeds, leave must follow.
+func (m *Module) enter(ctx context.Context) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if m.turn != nil {
+		select {
+		case m.turn <- struct{}{}:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+	m.mutex.RLock()
+	if m.instance == nil {
+		m.leave()
+		return ErrClosed
+	}
+	return nil
+}
+
+func (m *Module) leave() {
+	m.mutex.RUnlock()
+	if m.turn != nil {
+		<-m.turn
+	}
+}
