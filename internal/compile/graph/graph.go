@@ -1,13 +1,18 @@
 // Package graph holds a model as typed layers with static shapes, free of any file format's names and numbers.
 package graph
 
-import "github.com/ireego/ireego/internal/tensor"
+import (
+	"fmt"
+
+	"github.com/ireego/ireego/internal/tensor"
+)
 
 // Graph is one entry point of a model. Nodes are in an order in which they can run, and each tensor has one producer.
 type Graph struct {
 	Inputs, Outputs []Port
 	States          []State
 	Nodes           []*Node
+	Warnings        []string // what the reader has to tell the user, whatever the target
 }
 
 // Port is an input or an output, under its signature name where the model gives one.
@@ -61,6 +66,9 @@ type Quant struct {
 	ZeroPoints []int32
 	Axis       int
 }
+
+// String gives the tensor's name, shape and type, for a message.
+func (t *Tensor) String() string { return fmt.Sprintf("%q (%s %s)", t.Name, t.Shape, t.Type) }
 
 // IsConstant reports whether the tensor's contents are known at compile time.
 func (t *Tensor) IsConstant() bool { return t.Data != nil }

@@ -1,0 +1,133 @@
+// Package lower writes a graph as MLIR for iree-compile.
+//
+// Every function that it writes records into a flat plan: it has no host control flow, reads nothing back and changes
+// no global. No text of the model's author gets into the MLIR.
+package lower
+
+import (
+	"fmt"
+
+	"github.com/ireego/ireego/internal/compile/expr"
+	"github.com/ireego/ireego/internal/compile/graph"
+	"github.com/ireego/ireego/internal/target"
+	"github.com/ireego/ireego/internal/tensor"
+)
+
+// Options choose among forms that compute the same.
+type Options struct {
+	Codegen target.Codegen
+	Tuned   bool
+}
+
+// Module writes the whole graph as the function main, which takes the inputs and then each state's Current, and returns
+// the outputs and then each state's Next.
+func Module(g *graph.Graph, o Options) ([]byte, error) {
+	var arguments, results []*graph.Tensor
+	for _, port := range g.Inputs {
+		arguments = append(arguments, port.Tensor)
+	}
+	for _, port := range g.Outputs {
+		results = append(results, port.Tensor)
+	}
+	for _, state := range g.States {
+		arguments, results = append(arguments, state.Current), append(results, state.Next)
+	}
+	m := newModule(o)
+	fmt.Fprintf(&m.functions, "func.func @main%s", m.function(arguments, g.Nodes, results))
+	return m.bytes(), nil
+}
+
+// Layers writes a function for each node, from its Activations to its Outputs, and returns their names.
+// Nodes that come to the same text share one.
+func Layers(nodes []*graph.Node, o Options) (mlir []byte, functions map[*graph.Node]string, err error) {
+	m := newModule(o)
+	functions = map[*graph.Node]string{}
+	written := map[string]string{}
+	for _, n := range nodes {
+		text := m.function(n.Activations(), []*graph.Node{n}, n.Outputs)
+		if written[text] == "" {
+			written[text] = fmt.Sprint("layer", len(written))
+			fmt.Fprintf(&m.functions, "func.func @%s%s", written[text], text)
+		}
+		functions[n] = written[text]
+	}
+	return m.bytes(), functions, nil
+}
+
+// function is a function while it is written.
+type function struct {
+	*module
+	builder
+	tensors map[*graph.Tensor]value // each in whatever shape it was made
+	loaded  map[string]value        // constants, by their global
+}
+
+// function returns the text of a function, from the end of its name onwards.
+func (m *module) function(arguments []*graph.Tensor, nodes []*graph.Node, results []*graph.Tensor) string {
+	f := &function{module: m, tensors: map[*graph.Tensor]value{}, loaded: map[string]value{}}
+	parameters := join(arguments, func(t *graph.Tensor) string {
+		f.tensors[t] = f.tensor(t.Shape, elementType(t.Type))
+		return f.tensors[t].typed() + encoding(t)
+	})
+	for _, n := range nodes {
+		f.tensors[n.Outputs[0]] = f.node(n)
+	}
+	var returned []value
+	types := join(results, func(t *graph.Tensor) string {
+		returned = append(returned, f.reshape(f.value(t), t.Shape...))
+		return string(returned[len(returned)-1].kind) + encoding(t)
+	})
+	f.line("return %s : %s", names(returned), kinds(returned))
+	return fmt.Sprintf("(%s) -> (%s) {\n%s}\n", parameters, types, &f.text)
+}
+
+// encoding tells callers the type of an argument or a result, where its elementType does not.
+func encoding(t *graph.Tensor) string {
+	if !t.Type.IsUnsigned() {
+		return ""
+	}
+	element := "u" + elementType(t.Type)
+	if t.Type == tensor.Bool {
+		element = i1
+	}
+	return fmt.Sprintf(" {iree.abi.encoding = %s}", tensorType(t.Shape, element))
+}
+
+// node writes a node in the best form for the target, and returns its output.
+func (f *function) node(n *graph.Node) value {
+	if _, ok := n.Op.(*graph.Reshape); ok && n.Inputs[0].Flipped == n.Outputs[0].Flipped {
+		return f.value(n.Inputs[0])
+	}
+	kernel := n.Kernel()
+	if f.options.Codegen.Hosted {
+		if out, ok := f.pointwise(n, kernel, func(a *expr.Array) value { return f.array(n, a) }); ok {
+			return out
+		}
+	}
+	return f.loops(n, kernel)
+}
+
+func (f *function) value(t *graph.Tensor) value {
+	if t.IsConstant() {
+		return f.data(t.Type, t.Data)
+	}
+	return f.tensors[t]
+}
+
+// array is the tensor that holds an array of a node's kernel.
+func (f *function) array(n *graph.Node, a *expr.Array) value {
+	if a.Data != nil {
+		return f.data(a.Type, a.Data)
+	}
+	return f.value(n.Inputs[a.Input])
+}
+
+// data is a flat constant.
+func (f *function) data(t tensor.Type, data []byte) value {
+	name := f.global(t, data)
+	if _, ok := f.loaded[name]; !ok {
+		v := f.tensor(tensor.Shape{len(data) / t.Size()}, elementType(t))
+		f.loaded[name] = f.define(v, "util.global.load immutable @%s : %s", name, v.kind)
+	}
+	return f.loaded[name]
+}

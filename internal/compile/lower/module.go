@@ -1,0 +1,74 @@
+package lower
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+
+	"github.com/ireego/ireego/internal/tensor"
+)
+
+// module collects what functions share: each constant and each kernel is written once.
+type module struct {
+	options                              Options
+	globals, exports, kernels, functions bytes.Buffer
+
+	globalAt     map[location]string // saves hashing the same weights for each trip of a loop
+	globalOf     map[contents]string
+	kernelByText map[string]string
+}
+
+type location struct {
+	element mlirType
+	first   *byte
+	size    int
+}
+
+type contents struct {
+	element mlirType
+	digest  [sha256.Size]byte
+}
+
+func newModule(o Options) *module {
+	return &module{options: o, globalAt: map[location]string{}, globalOf: map[contents]string{}, kernelByText: map[string]string{}}
+}
+
+// global returns the name of a flat constant.
+func (m *module) global(t tensor.Type, data []byte) string {
+	at := location{elementType(t), &data[0], len(data)}
+	if m.globalAt[at] == "" {
+		key := contents{at.element, sha256.Sum256(data)}
+		if m.globalOf[key] == "" {
+			m.globalOf[key] = fmt.Sprint("constant", len(m.globalOf))
+			kind := tensorType(tensor.Shape{len(data) / t.Size()}, at.element)
+			fmt.Fprintf(&m.globals, "util.global private @%s = dense<\"0x%X\"> : %s\n", m.globalOf[key], data, kind)
+		}
+		m.globalAt[at] = m.globalOf[key]
+	}
+	return m.globalAt[at]
+}
+
+// kernel returns the name of a dispatch function, given its text from the end of that name onwards.
+// All are exports of one executable, which IREE compiles in half the time of as many executables.
+func (m *module) kernel(text string) string {
+	if m.kernelByText[text] == "" {
+		name := fmt.Sprint("kernel", len(m.kernelByText))
+		m.kernelByText[text] = name
+		fmt.Fprintf(&m.kernels, "    func.func @%s%s", name, text)
+		fmt.Fprintf(&m.exports, `  stream.executable.export public @%s workgroups() -> (index, index, index) {
+    %%one = arith.constant 1 : index
+    stream.return %%one, %%one, %%one : index, index, index
+  }
+`, name)
+	}
+	return m.kernelByText[text]
+}
+
+func (m *module) bytes() []byte {
+	text := &m.globals
+	if m.kernels.Len() > 0 {
+		fmt.Fprintf(text, "stream.executable private @kernels {\n%s  builtin.module {\n%s  }\n}\n", &m.exports, &m.kernels)
+	}
+	text.Write(m.functions.Bytes())
+	return text.Bytes()
+}

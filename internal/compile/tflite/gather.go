@@ -1,0 +1,93 @@
+package tflite
+
+import (
+	"slices"
+
+	"github.com/ireego/ireego/internal/compile/expr"
+	"github.com/ireego/ireego/internal/compile/graph"
+	"github.com/ireego/ireego/internal/tensor"
+)
+
+// An index that comes from data is clamped into its axis. A constant one that lies outside is refused.
+
+func isIndex(t *graph.Tensor) bool {
+	return t.Type == tensor.Int32 || t.Type == tensor.Int64 || t.Type == tensor.Int16
+}
+
+// indices is an input whose rows index axes of the given sizes.
+func (l *layer) indices(i int, sizes ...int) *graph.Tensor {
+	t := l.stored(i)
+	l.require(isIndex(t), "tensor %s must be int16, int32 or int64", t)
+	if t.IsConstant() {
+		l.spendOn(t)
+		for i, values := 0, t.Array(0); i < t.Shape.Count(); i++ {
+			if index, size := values.Element(i).Bits, sizes[i%len(sizes)]; index < 0 || index >= int64(size) {
+				panic(l.refusal("tensor %q holds the index %d, outside an axis of size %d", t.Name, index, size).
+					Hintf("indices run from 0 to the size less 1: correct them in the model"))
+			}
+		}
+	}
+	return t
+}
+
+func clampIndex(index *expr.Expr, size int) *expr.Expr { return index.Clamp(0, size-1).To(expr.I32) }
+
+func gather(l *layer) *graph.Tensor {
+	x := l.in(0)
+	axis := l.axis(l.options.int(0), len(x.Shape))
+	indices, shared := l.indices(1, x.Shape[axis]), l.options.int(1)
+	if shared < 0 {
+		shared += len(indices.Shape)
+	}
+	l.require(shared >= 0 && shared <= min(axis, len(indices.Shape)) && slices.Equal(x.Shape[:shared], indices.Shape[:shared]),
+		"tensors %s and %s do not share %d leading dimensions", x, indices, shared)
+	out := l.moved(x, slices.Concat(x.Shape[:axis], indices.Shape[shared:], x.Shape[axis+1:]))
+	if indices.IsConstant() && indices.Shape.Count() == 1 {
+		return l.sliceAlong(x, axis, int(indices.Array(0).Element(0).Bits), 1, out)
+	}
+	source := x.Array(0).View(append(tensor.Shape{x.Shape[:shared].Count()}, around(x.Shape[shared:], axis-shared)...)...)
+	positions := indices.Array(1).View(source.Shape[0], indices.Shape[shared:].Count())
+	return l.formulaOver(replaced(source.Shape, 2, positions.Shape[1]), "gather", out, list(x, indices), func(at []*expr.Expr) *expr.Expr {
+		return source.At(replaced(at, 2, clampIndex(positions.At(at[0], at[2]), x.Shape[axis]))...)
+	})
+}
+
+func gatherND(l *layer) *graph.Tensor {
+	x, shape := l.in(0), l.stored(1).Shape
+	last := len(shape) - 1
+	l.require(last >= 0 && shape[last] > 0 && shape[last] <= len(x.Shape), "tensor %s cannot index %s", l.stored(1), x)
+	depth := shape[last]
+	indices := l.indices(1, x.Shape[:depth]...)
+	out := l.moved(x, slices.Concat(shape[:last], x.Shape[depth:]))
+	source := x.Array(0).View(append(slices.Clone(x.Shape[:depth]), x.Shape[depth:].Count())...)
+	positions := indices.Array(1).View(shape[:last].Count(), depth)
+	return l.formulaOver(tensor.Shape{positions.Shape[0], source.Shape[depth]}, "gather", out, list(x, indices), func(at []*expr.Expr) *expr.Expr {
+		var from []*expr.Expr
+		for axis := range depth {
+			from = append(from, clampIndex(positions.At(at[0], expr.Int(axis)), x.Shape[axis]))
+		}
+		return source.At(append(from, at[1])...)
+	})
+}
+
+// embeddingLookup takes rows of a table. A quantised table with a float32 output stays quantised in memory.
+func embeddingLookup(l *layer) *graph.Tensor {
+	table := l.weights(1)
+	l.require(len(table.Shape) >= 2, "tensor %s must have rows", table)
+	indices := l.indices(0, table.Shape[0])
+	out := asSigned(l.declared(0, slices.Concat(indices.Shape, table.Shape[1:])))
+	rows := table.Array(0).View(table.Shape[0], table.Shape[1:].Count())
+	q := table.Quant
+	hybrid := out.Type == tensor.Float32 && q != nil
+	l.require(hybrid && q.Axis == 0 || out.Type == table.Type && (q == nil || len(q.Scales) == 1), "tensor %s cannot give %s", table, out)
+	count := indices.Shape.Count()
+	return l.formulaOver(tensor.Shape{count, rows.Shape[1]}, "gather", out, list(table, indices), func(at []*expr.Expr) *expr.Expr {
+		row := clampIndex(indices.Array(1).View(count).At(at[0]), table.Shape[0])
+		if !hybrid {
+			return rows.At(row, at[1])
+		}
+		scales := expr.Table(tensor.Float32, len(q.Scales), func(i int) *expr.Expr { return expr.Float(q.Scales[i]) })
+		zeros := expr.Table(tensor.Int32, len(q.Scales), func(i int) *expr.Expr { return expr.Int(q.ZeroPoints[i]) })
+		return rows.At(row, at[1]).Sub(zeros.At(row)).To(expr.F32).Mul(scales.At(row))
+	})
+}

@@ -1,0 +1,171 @@
+// Package tflite reads a .tflite file into a graph that computes what TFLite Micro's reference kernels do.
+//
+// It walks the operators in order, working out each shape afresh and computing whatever depends only on constants.
+// Loops are unrolled and variables become states on the way. Inside the package a refusal is a panic with a
+// *diag.Error, which Read returns.
+package tflite
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/ireego/ireego/internal/compile/graph"
+	"github.com/ireego/ireego/internal/diag"
+	"github.com/ireego/ireego/internal/tensor"
+)
+
+// The limits on a model.
+const (
+	MaxFileBytes   = 512 << 20
+	MaxTensorBytes = 256 << 20
+	MaxStateBytes  = 16 << 20
+	MaxRank        = 8
+	MaxLayers      = 10_000 // after loops are unrolled
+	MaxChannels    = 1 << 20
+)
+
+const reconvert = "convert the model with int8 or float32 tensors; `ireego ops` lists the types that each operator takes"
+
+func tooLarge(format string, args ...any) *diag.Error {
+	return diag.Errorf(diag.Input, format, args...).Hintf("make the model smaller, or split it")
+}
+
+// Options choose what to read.
+type Options struct {
+	Function string                  // a signature's name; "" for the first subgraph
+	Shapes   map[string]tensor.Shape // new shapes for inputs, by their signature name or tensor name
+}
+
+// Read converts one entry point of a model. The graph's constants may share memory with data.
+func Read(data []byte, o Options) (g *graph.Graph, err error) {
+	defer func() {
+		if r := recover(); r != nil {
+			refusal, ok := r.(*diag.Error)
+			if !ok {
+				panic(r)
+			}
+			err = refusal
+		}
+	}()
+	checkFormat(data)
+	m := decode(data)
+	entry := m.entry(o.Function)
+	m.checkOperators(entry.subgraph)
+	return newConverter(m, len(data)).convert(entry, o.Shapes), nil
+}
+
+func checkFormat(data []byte) {
+	if len(data) > MaxFileBytes {
+		panic(tooLarge("the model has %d bytes, and the limit for a .tflite file is %d MiB", len(data), MaxFileBytes>>20))
+	}
+	if len(data) >= 8 && string(data[4:8]) == "TFL3" {
+		return
+	}
+	if what, hint := diag.Foreign(data); what != "" {
+		panic(diag.Errorf(diag.Input, "the file is %s, not a TFLite model", what).Hintf("%s", hint))
+	}
+	panic(diag.Errorf(diag.Input, "the file is not a TFLite model: it lacks the mark TFL3").
+		Hintf("give a file that the TFLite converter wrote, and check that it is whole"))
+}
+
+func (m *model) entry(function string) signature {
+	var names []string
+	for _, s := range m.signatures {
+		if s.name == function || function == "" && s.subgraph == m.subgraphs[0] {
+			return s
+		}
+		names = append(names, s.name)
+	}
+	if function == "" || function == "main" {
+		return signature{subgraph: m.subgraphs[0]}
+	}
+	err := diag.Errorf(diag.Input, "the model has no signature named %q", function)
+	if names == nil {
+		panic(err.Hintf("it has a single entry point: leave out --function"))
+	}
+	panic(err.Hintf("--function takes one of %q", names))
+}
+
+// portName is the name by which users know an input or output.
+func portName(names map[*declaration]string, d *declaration) string {
+	if name := names[d]; name != "" {
+		return name
+	}
+	return d.name
+}
+
+// inputShapes gives each input its shape: the one asked for, or else the stored one, in which an open size is 1.
+func (c *converter) inputShapes(entry signature, asked map[string]tensor.Shape) []tensor.Shape {
+	var names []string
+	var shapes []tensor.Shape
+	for _, d := range entry.subgraph.inputs {
+		shape := slices.Clone(d.shape)
+		for axis, size := range shape {
+			if size == tensor.Dynamic {
+				shape[axis] = 1
+			}
+		}
+		names, shapes = append(names, portName(entry.inputs, d)), append(shapes, shape)
+	}
+	given := map[int]bool{}
+	for _, name := range slices.Sorted(maps.Keys(asked)) {
+		i := slices.Index(names, name)
+		if i < 0 {
+			i = slices.IndexFunc(entry.subgraph.inputs, func(d *declaration) bool { return d.name == name })
+		}
+		if i < 0 {
+			panic(diag.Errorf(diag.Input, "--shape names %q, which is not an input of the model", name).Hintf("its inputs are %q", names))
+		}
+		if shape := asked[name]; len(shape) != len(shapes[i]) || slices.ContainsFunc(shape, func(size int) bool { return size < 1 }) {
+			panic(diag.Errorf(diag.Input, "input %q cannot have the shape %s", name, shape).
+				Hintf("give %d positive sizes, as in the model's own %s", len(shapes[i]), shapes[i]))
+		}
+		shapes[i], given[i] = asked[name], true
+	}
+	for i, d := range entry.subgraph.inputs {
+		if !given[i] && len(d.signature) > 1 && slices.Contains(d.signature[1:], tensor.Dynamic) {
+			c.openShapes = true
+			c.warn("input %q is %s, and is taken as %s; --shape sets another size", names[i], d.signature, shapes[i])
+		}
+	}
+	c.openShapes = c.openShapes || len(asked) > 0
+	return shapes
+}
+
+// checkOperators refuses a model that needs operators which we lack, naming all of them at once.
+func (m *model) checkOperators(entry *subgraph) {
+	var missing []string
+	layers := map[string][]string{}
+	seen := map[*subgraph]bool{entry: true}
+	for queue := []*subgraph{entry}; len(queue) > 0; queue = queue[1:] {
+		for _, op := range queue[0].operators {
+			for _, callee := range m.callees(op) {
+				if !seen[callee] {
+					seen[callee], queue = true, append(queue, callee)
+				}
+			}
+			if label := op.unsupported(); label != "" {
+				if layers[label] == nil {
+					missing = append(missing, label)
+				}
+				layers[label] = append(layers[label], op.name())
+			}
+		}
+	}
+	if missing == nil {
+		return
+	}
+	err := diag.Errorf(diag.Input, "the model needs operators that ireego does not have: %s", strings.Join(missing, ", "))
+	for _, label := range missing {
+		const shown = 8
+		if names := layers[label]; len(names) > shown {
+			err.Notef("%s, in layers %q and %d more", label, names[:shown], len(names)-shown)
+		} else if len(names) > 1 {
+			err.Notef("%s, in layers %q", label, names)
+		} else {
+			err.Notef("%s, in layer %q", label, names[0])
+		}
+	}
+	panic(err.Hintf("rewrite those layers with the operators that `ireego ops` lists, and convert without SELECT_TF_OPS or allow_custom_ops"))
+}
