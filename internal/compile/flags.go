@@ -1,0 +1,53 @@
+package compile
+
+import (
+	"fmt"
+	"slices"
+)
+
+// targetFlags tell iree-compile what to generate code for.
+func (j *job) targetFlags() []string {
+	flags := []string{
+		"--iree-hal-target-device=local",
+		"--iree-hal-local-target-device-backends=llvm-cpu",
+		"--iree-input-demote-f64-to-f32=false",
+		"--iree-opt-strip-assertions=false",
+		"--iree-llvmcpu-debug-symbols=false",
+	}
+	c := j.Codegen
+	for _, option := range [][2]string{{"triple", c.Triple}, {"cpu", c.CPU}, {"cpu-features", c.CPUFeatures}, {"abi", c.ABI}, {"float-abi", c.FloatABI}} {
+		if option[1] != "" {
+			flags = append(flags, fmt.Sprintf("--iree-llvmcpu-target-%s=%s", option[0], option[1]))
+		}
+	}
+	if c.Hosted {
+		flags = append(flags, j.hostFlags()...)
+	}
+	return flags
+}
+
+// alignment is what a library's code may assume of each tensor: the widest element on a core, a cache line elsewhere.
+func (j *job) alignment() int {
+	if j.Codegen.Hosted {
+		return 64
+	}
+	return 8
+}
+
+// libraryFlags ask for an object file, and for a program that runs on one thread in little memory.
+func (j *job) libraryFlags() []string {
+	return slices.Concat(j.targetFlags(), []string{
+		"--iree-llvmcpu-link-embedded=false",
+		"--iree-llvmcpu-link-static",
+		"--iree-llvmcpu-static-library-output-path=" + ireeObject,
+		"--iree-llvmcpu-disable-distribution",
+		"--iree-stream-partitioning-favor=min-peak-memory",
+		// Each binding is then exactly its tensor, with no offset compiled into the code, so that we can move it.
+		"--iree-scheduling-optimize-bindings=false",
+		fmt.Sprint("--iree-stream-resource-min-offset-alignment=", j.alignment()),
+		// The stream phase says which bindings are written.
+		"--dump-compilation-phases-to=" + ireePhases,
+		"--mlir-elide-elementsattrs-if-larger=16",
+		"--mlir-elide-resource-strings-if-larger=16",
+	})
+}

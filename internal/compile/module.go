@@ -1,0 +1,84 @@
+package compile
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/ireego/ireego/internal/compile/lower"
+	"github.com/ireego/ireego/internal/compile/manifest"
+	"github.com/ireego/ireego/internal/diag"
+	"github.com/ireego/ireego/internal/hal"
+)
+
+// module makes a .vmfb, or takes the user's own.
+func (j *job) module() error {
+	if !j.Codegen.Hosted {
+		return diag.Errorf(diag.Input, "a .vmfb needs an operating system, and %s has none", j.Target).Hintf("use --emit static")
+	}
+	vmfb := j.model.data
+	if j.model.format != formatVMFB {
+		var err error
+		if vmfb, err = j.compileModule(); err != nil {
+			return err
+		}
+	}
+	if !j.model.isGraph() {
+		if err := j.describeFunction(vmfb); err != nil {
+			return err
+		}
+	}
+	return j.write(j.Name+".vmfb", vmfb)
+}
+
+func (j *job) compileModule() ([]byte, error) {
+	mlir, err := j.moduleMLIR()
+	if err != nil {
+		return nil, err
+	}
+	dir, err := j.ireeCompile(mlir, j.targetFlags())
+	if err != nil {
+		return nil, err
+	}
+	if err := j.noteCompilerVersion(); err != nil {
+		return nil, err
+	}
+	return os.ReadFile(filepath.Join(dir, ireeModule))
+}
+
+func (j *job) moduleMLIR() ([]byte, error) {
+	if !j.model.isGraph() {
+		return j.importMLIR()
+	}
+	g, err := j.graph()
+	if err != nil {
+		return nil, err
+	}
+	j.manifest.Function = "main"
+	return lower.Module(g, j.lowerOptions())
+}
+
+// describeFunction puts the entry point and its signature in the manifest. A .vmfb keeps all of its entry points,
+// so where there are several and none was asked for, the choice is left to whoever runs it.
+func (j *job) describeFunction(vmfb []byte) error {
+	module, err := hal.Read(vmfb)
+	if err != nil {
+		return fmt.Errorf("%s: %w", j.model.path, err)
+	}
+	if j.Function == "" && len(module.Functions) > 1 {
+		return nil
+	}
+	function, err := module.Function(j.Function)
+	if err != nil {
+		return fmt.Errorf("%s: %w", j.model.path, err)
+	}
+	m := &j.manifest
+	m.Function = function.Name
+	for _, spec := range function.Inputs {
+		m.Inputs = append(m.Inputs, manifest.Tensor{Spec: spec})
+	}
+	for _, spec := range function.Outputs {
+		m.Outputs = append(m.Outputs, manifest.Tensor{Spec: spec})
+	}
+	return nil
+}

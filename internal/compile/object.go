@@ -1,0 +1,123 @@
+package compile
+
+import (
+	"bytes"
+	"debug/elf"
+	"encoding/binary"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/ireego/ireego/internal/compile/glue"
+	"github.com/ireego/ireego/internal/diag"
+)
+
+// mergeScript puts what is left of IREE's object in two sections that carry the model's name.
+const mergeScript = `SECTIONS {
+  .text.%[1]s_iree 0 : { *(.text*) }
+  .rodata.%[1]s_iree 0 : { *(.rodata* .srodata* .sdata*) }
+  /DISCARD/ : { *(.ARM.exidx* .ARM.extab* .eh_frame .debug* .comment) }
+}
+`
+
+var cIdentifier = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+
+// adoptObject rewrites IREE's object so that the glue can call its dispatch functions directly, under names that
+// cannot collide with another model's. The tables that a loader would use are dropped.
+func (j *job) adoptObject(path string, functions []string, work string) ([]byte, error) {
+	var rename, roots strings.Builder
+	for _, function := range functions {
+		symbol := glue.DispatchSymbol(j.Name, function)
+		fmt.Fprintf(&rename, "--redefine-sym %q --globalize-symbol %s\n", function+"="+symbol, symbol)
+		fmt.Fprintf(&roots, "--require-defined %s\n", symbol)
+	}
+	for name, text := range map[string]string{"rename": rename.String(), "roots": roots.String(), "merge.ld": fmt.Sprintf(mergeScript, j.Name)} {
+		if err := os.WriteFile(filepath.Join(work, name), []byte(text), 0o644); err != nil {
+			return nil, err
+		}
+	}
+	result := filepath.Join(j.dir, glue.ObjectFile(j.Name))
+	for _, step := range [][]string{
+		{"objcopy", "@rename", path, "renamed.o"},
+		slices.Concat([]string{"gcc"}, j.Codegen.CFlags, []string{"-r", "-nostdlib", "-Wl,--gc-sections,@roots", "-T", "merge.ld", "renamed.o", "-o", "merged.o"}),
+		// This drops what only the discarded code called, which would otherwise be pulled out of the C library.
+		{"objcopy", "--strip-unneeded", "merged.o", result},
+	} {
+		if _, err := j.runGNU(work, step[0], step[1:]...); err != nil {
+			return nil, err
+		}
+	}
+	return os.ReadFile(result)
+}
+
+// readImports returns the import table of IREE's object, in order. It also refuses code that needs workgroup-local
+// memory, which the glue does not provide.
+func readImports(path string) ([]string, error) {
+	file, err := elf.Open(path)
+	if err != nil {
+		return nil, diag.Errorf(diag.Tool, "cannot read the object that iree-compile wrote: %w", err).
+			Hintf("static libraries are made for cores and for Linux")
+	}
+	defer file.Close()
+	var imports []string
+	for _, section := range file.Sections {
+		relocations := section.Type == elf.SHT_REL || section.Type == elf.SHT_RELA
+		switch {
+		case relocations && strings.HasSuffix(section.Name, "_library_query_v0_import_names"):
+			imports, err = relocatedStrings(file, section)
+		case !relocations && strings.HasSuffix(section.Name, "_library_query_v0_attrs"):
+			err = checkNoLocalMemory(section)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	for _, name := range imports {
+		if !cIdentifier.MatchString(strings.TrimPrefix(name, "?")) {
+			return nil, diag.Errorf(diag.Input, "the model imports %q, which no C function can be called", name).Hintf("rename the import")
+		}
+	}
+	return imports, nil
+}
+
+func checkNoLocalMemory(attributes *elf.Section) error {
+	const entrySize, pagesOffset = 64, 8 // in iree_hal_executable_dispatch_attrs_v0_t
+	data, err := attributes.Data()
+	for entry := range slices.Chunk(data, entrySize) {
+		if binary.LittleEndian.Uint16(entry[pagesOffset:]) != 0 {
+			return diag.Errorf(diag.Input, "the model's code needs workgroup-local memory, which a static library lacks").
+				Hintf("use --emit vmfb, on the host")
+		}
+	}
+	return err
+}
+
+// relocatedStrings reads an array of C strings through its relocations.
+func relocatedStrings(file *elf.File, relocations *elf.Section) ([]string, error) {
+	symbols, err := file.Symbols()
+	if err != nil {
+		return nil, err
+	}
+	entries, err := relocations.Data()
+	if err != nil {
+		return nil, err
+	}
+	var list []string
+	for entry := range slices.Chunk(entries, int(relocations.Entsize)) {
+		// An entry is the place, the symbol with the type, and perhaps an addend. Each string has a section of its own.
+		index := elf.R_SYM32(binary.LittleEndian.Uint32(entry[4:]))
+		if file.Class == elf.ELFCLASS64 {
+			index = elf.R_SYM64(binary.LittleEndian.Uint64(entry[8:]))
+		}
+		text, err := file.Sections[symbols[index-1].Section].Data()
+		if err != nil {
+			return nil, err
+		}
+		text, _, _ = bytes.Cut(text, []byte{0})
+		list = append(list, string(text))
+	}
+	return list, nil
+}

@@ -1,0 +1,83 @@
+package compile
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/ireego/ireego/internal/compile/graph"
+	"github.com/ireego/ireego/internal/diag"
+)
+
+// Source is a model to compile.
+type Source struct {
+	path  string
+	graph *graph.Graph
+}
+
+// File is the model in a .tflite, .onnx, .mlir, .mlirbc or .vmfb file.
+func File(path string) Source { return Source{path: path} }
+
+// Graph is a model made in memory. Compiling changes the graph, so each serves once.
+func Graph(g *graph.Graph) Source { return Source{path: "graph", graph: g} }
+
+// The formats, as the manifest names them.
+const (
+	formatTFLite = "tflite"
+	formatONNX   = "onnx"
+	formatMLIR   = "mlir"
+	formatVMFB   = "vmfb"
+	formatGraph  = "graph"
+)
+
+var formatsByExtension = map[string]string{
+	".tflite": formatTFLite, ".lite": formatTFLite, ".onnx": formatONNX, ".mlir": formatMLIR, ".mlirbc": formatMLIR, ".vmfb": formatVMFB,
+}
+
+// maxFileSize is all that a FlatBuffer or a protocol buffer can hold.
+const maxFileSize = 2 << 30
+
+// model is a source that has been read.
+type model struct {
+	Source
+	format string
+	data   []byte
+	digest string
+}
+
+func (m *model) isGraph() bool { return m.format == formatTFLite || m.format == formatGraph }
+
+func (s Source) read() (*model, error) {
+	if s.graph != nil {
+		return &model{Source: s, format: formatGraph, digest: s.graph.Digest()}, nil
+	}
+	const formats = "give a .tflite, .onnx, .mlir, .mlirbc or .vmfb file"
+	info, err := os.Stat(s.path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, diag.Errorf(diag.Input, "%s does not exist", s.path).Hintf("check the model's path")
+	case err == nil && info.IsDir():
+		return nil, diag.Errorf(diag.Input, "%s is a folder, not a model file", s.path).Hintf(formats + "; convert a SavedModel to .tflite first")
+	case err == nil && !info.Mode().IsRegular():
+		return nil, diag.Errorf(diag.Input, "%s is not a regular file", s.path).Hintf(formats)
+	case err == nil && info.Size() > maxFileSize:
+		return nil, diag.Errorf(diag.Input, "%s has %d bytes, and the limit for a model file is 2 GiB", s.path, info.Size()).
+			Hintf("keep the weights in files of their own: ONNX external data, or .irpa")
+	}
+	data, err := os.ReadFile(s.path)
+	if err != nil {
+		return nil, diag.Errorf(diag.Input, "cannot read the model: %w", err).Hintf("check the file's permissions")
+	}
+	m := &model{Source: s, format: formatsByExtension[strings.ToLower(filepath.Ext(s.path))], data: data, digest: fmt.Sprintf("%x", sha256.Sum256(data))}
+	if len(data) >= 8 && string(data[4:8]) == "TFL3" {
+		m.format = formatTFLite
+	}
+	if m.format == "" {
+		return nil, diag.Errorf(diag.Input, "%s is not a kind of model that ireego reads", s.path).Hintf(formats)
+	}
+	return m, nil
+}
