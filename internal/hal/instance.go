@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 
 	"github.com/ireego/ireego/internal/diag"
 	"github.com/ireego/ireego/internal/plan"
@@ -47,8 +48,9 @@ type Instance struct {
 	trial    *trial  // set in one that is only traced
 	globals  *vm.Instance
 	pool     pool
-	refused  []string // the devices and formats that the module asked for in vain
-	prologue *queue   // commands of a dry start-up that every plan must repeat
+	calls    sync.Pool // of those that ended well, for the room that they have grown
+	refused  []string  // the devices and formats that the module asked for in vain
+	prologue *queue    // commands of a dry start-up that every plan must repeat
 }
 
 const (
@@ -137,8 +139,12 @@ type call struct {
 }
 
 func (i *Instance) newCall(ctx context.Context, executor Executor) *call {
-	c := &call{instance: i, executor: executor}
-	c.thread = vm.Thread{Context: ctx, Host: c}
+	c, _ := i.calls.Get().(*call)
+	if c == nil {
+		c = &call{instance: i}
+	}
+	c.executor, c.allocated, c.peak = executor, 0, 0
+	c.thread.Context, c.thread.Host = ctx, c
 	return c
 }
 

@@ -33,6 +33,7 @@ func (i *Instance) Invoke(ctx context.Context, executor Executor, f *Function, i
 		c.releaseViews(arguments)
 		c.releaseViews(results)
 	}
+	defer i.calls.Put(c)
 	return c.peak, nil
 }
 

@@ -30,16 +30,17 @@ func address(data []byte) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceDa
 // allocation is the memory behind one or more buffers.
 type allocation struct {
 	size      int
-	data      []byte // nil in a dry call, except in constants
-	readOnly  bool   // it lies in the module's file, or in a parameter archive
-	constant  bool   // the module promises not to change it after start-up
-	owner     *call  // the call that may hand it back to the pool
+	data      []byte  // nil in a dry call, except in constants
+	readOnly  bool    // it lies in the module's file, or in a parameter archive
+	constant  bool    // the module promises not to change it after start-up
+	block     *[]byte // from the pool
+	owner     *call   // the call that may hand the block back
 	preserved int
 }
 
 // pool keeps memory between calls, so that a model's temporaries are neither cleared nor collected each time.
 // Blocks come in four sizes to each power of two.
-type pool [4 * 64]sync.Pool
+type pool [4 * 48]sync.Pool
 
 func sizeClass(size int) (class, rounded int) {
 	shift := max(bits.Len(uint(size)), 9) - 3
@@ -47,17 +48,17 @@ func sizeClass(size int) (class, rounded int) {
 	return 4*shift + steps, steps << shift
 }
 
-func (p *pool) get(size int) []byte {
+func (p *pool) get(size int) *[]byte {
 	class, rounded := sizeClass(size)
 	if block, ok := p[class].Get().(*[]byte); ok {
-		return (*block)[:size]
+		return block
 	}
-	return Allocate(rounded)[:size]
+	return new(Allocate(rounded))
 }
 
-func (p *pool) put(block []byte) {
-	class, _ := sizeClass(len(block))
-	p[class].Put(&block)
+func (p *pool) put(block *[]byte) {
+	class, _ := sizeClass(len(*block))
+	p[class].Put(block)
 }
 
 func (c *call) allocate(size int) *buffer {
@@ -70,7 +71,8 @@ func (c *call) allocate(size int) *buffer {
 	case c.starting:
 		m.data = Allocate(size)
 	default:
-		m.data, m.owner = c.instance.pool.get(size), c
+		m.block, m.owner = c.instance.pool.get(size), c
+		m.data = (*m.block)[:size]
 	}
 	c.allocated += size
 	c.peak = max(c.peak, c.allocated)
@@ -80,7 +82,7 @@ func (c *call) allocate(size int) *buffer {
 // release reuses memory that this call allocated. Any other is left to the collector.
 func (c *call) release(m *allocation) {
 	if m.owner == c {
-		c.instance.pool.put(m.data)
+		c.instance.pool.put(m.block)
 		c.allocated -= m.size
 		*m = allocation{data: []byte{}}
 	}

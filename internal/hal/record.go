@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/ireego/ireego/internal/diag"
 	"github.com/ireego/ireego/internal/plan"
@@ -35,32 +36,42 @@ func Record(vmfb []byte, functions ...string) ([]*plan.Plan, error) {
 		if err != nil {
 			return nil, err
 		}
-		if plans[n], err = instance.Record(f); err != nil {
+		inputs, err := f.staticInputs()
+		if err == nil {
+			plans[n], err = instance.Record(context.Background(), f, inputs)
+		}
+		if err != nil {
 			return nil, fmt.Errorf("function %q: %w", f.Name, err)
 		}
 	}
 	return plans, nil
 }
 
-func notStatic(hint, reason string, args ...any) {
-	vm.Fail(diag.Errorf(diag.Input, "the model %w: %s", ErrNotStatic, fmt.Sprintf(reason, args...)).Hintf("%s", hint))
+// notStatic ends a dry call.
+func notStatic(hint, reason string, args ...any) { vm.Fail(whyNotStatic(hint, reason, args...)) }
+
+func whyNotStatic(hint, reason string, args ...any) error {
+	return diag.Errorf(diag.Input, "the model %w: %s", ErrNotStatic, fmt.Sprintf(reason, args...)).Hintf("%s", hint)
 }
 
 const hostOnly = "such a model runs only with --target host"
 
-// Record returns the commands that every call of f makes.
-func (i *Instance) Record(f *Function) (p *plan.Plan, err error) {
+// Record returns the commands that f makes for any inputs of these types and shapes.
+func (i *Instance) Record(ctx context.Context, f *Function, inputs []tensor.Tensor) (p *plan.Plan, err error) {
 	defer vm.Catch(&err)
 	if i.Stateful {
 		notStatic("pass the state as an argument and return it as a result", "it keeps state in globals")
 	}
-	c := i.newCall(context.Background(), nil)
+	if strings.ContainsAny(f.code.Signature.String(), "iIfF") {
+		notStatic("pass each number as a tensor, such as tensor<i32>", "it takes or returns a bare number")
+	}
+	c := i.newCall(ctx, nil)
 	c.thread.MaxSteps = maxDrySteps
-	arguments := c.arguments(f, f.staticInputs())
+	arguments := c.arguments(f, inputs)
 	for n, from := range f.sources {
 		if from.kind == fromInput {
 			v := arguments[n].Ref.(*view)
-			c.queue.Inputs = append(c.queue.Inputs, c.queue.value(v, f.Inputs[from.index].Type, v.buffer.size))
+			c.queue.Inputs = append(c.queue.Inputs, c.queue.value(v, inputs[from.index].Type, v.buffer.size))
 		}
 	}
 	c.queue.repeat(i.prologue)
@@ -77,21 +88,18 @@ func (i *Instance) Record(f *Function) (p *plan.Plan, err error) {
 }
 
 // staticInputs returns inputs without data.
-func (f *Function) staticInputs() []tensor.Tensor {
-	if signature := f.code.Signature; slices.ContainsFunc([]byte(signature.String()), func(kind byte) bool { return scalarTypes[kind] != 0 }) {
-		notStatic("pass each number as a tensor, such as tensor<i32>", "it takes or returns a bare number")
-	}
+func (f *Function) staticInputs() ([]tensor.Tensor, error) {
 	inputs := make([]tensor.Tensor, len(f.Inputs))
 	for n, spec := range f.Inputs {
 		if spec.Type == tensor.Invalid {
-			notStatic("remove the input if the model does not use it", "the type of input %d (%q) is unknown", n, spec.Name)
+			return nil, whyNotStatic("remove the input if the model does not use it", "the type of input %d (%q) is unknown", n, spec.Name)
 		}
 		if _, ok := byteSize(spec.Type, spec.Shape); !ok {
-			notStatic("fix its size with --shape", "input %d (%q) has the dynamic shape %s", n, spec.Name, spec.Shape)
+			return nil, whyNotStatic("fix its size with --shape", "input %d (%q) has the dynamic shape %s", n, spec.Name, spec.Shape)
 		}
 		inputs[n] = tensor.Tensor{Type: spec.Type, Shape: spec.Shape}
 	}
-	return inputs
+	return inputs, nil
 }
 
 // maxSettled bounds the constants that start-up may build for a recorded plan.

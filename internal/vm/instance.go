@@ -42,7 +42,7 @@ var ErrTooLong = errors.New("the model does not end")
 // ErrStopped is the cause when the bytecode itself gives up, as after a failed assertion.
 var ErrStopped = errors.New("the model stopped")
 
-// Thread is the setting of one call.
+// Thread is the setting of one call at a time.
 type Thread struct {
 	Context  context.Context
 	Host     any // for host functions
@@ -52,6 +52,8 @@ type Thread struct {
 	instance *Instance
 	stack    int
 	call     Call
+	frames   []*frame // kept for reuse; the first depth of them are running
+	depth    int
 }
 
 const (
@@ -63,7 +65,7 @@ const (
 // Call runs f, whose Signature the arguments must match.
 func (i *Instance) Call(t *Thread, f *Function, arguments []Value) (results []Value, err error) {
 	defer Catch(&err)
-	t.instance = i
+	t.instance, t.Steps, t.stack, t.depth = i, 0, 0, 0
 	callee := t.enter(f)
 	for n, register := range f.parameters {
 		callee.setValue(f.Signature.Arguments[n], register, arguments[n])
@@ -81,7 +83,13 @@ func (t *Thread) enter(f *Function) *frame {
 		Failf("the module's calls nest too deeply")
 	}
 	t.step()
-	return &frame{thread: t, function: f, words: make([]byte, 4*f.words), refs: make([]Ref, f.refs)}
+	if t.depth == len(t.frames) {
+		t.frames = append(t.frames, &frame{})
+	}
+	next := t.frames[t.depth]
+	t.depth++
+	*next = frame{thread: t, function: f, words: append(next.words[:0], make([]byte, 4*f.words)...), refs: append(next.refs[:0], make([]Ref, f.refs)...)}
+	return next
 }
 
 func (f *Function) frameSize() int { return frameOverhead + 4*f.words + 16*f.refs }
@@ -110,7 +118,7 @@ type frame struct {
 
 const returned = -1
 
-// run returns the registers that hold the results.
+// run returns the registers that hold the results, which last until the thread enters another function.
 func (f *frame) run() []uint16 {
 	for code := f.function.code; f.next != returned; {
 		in := &code[f.next]
@@ -118,6 +126,7 @@ func (f *frame) run() []uint16 {
 		in.run(f, in)
 	}
 	f.thread.stack -= f.function.frameSize()
+	f.thread.depth--
 	return f.results
 }
 

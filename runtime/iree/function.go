@@ -3,18 +3,20 @@ package iree
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 
 	"github.com/ireego/ireego/internal/diag"
 	"github.com/ireego/ireego/internal/hal"
-	"github.com/ireego/ireego/internal/tensor"
 )
 
 // Function is an entry point of a [Module].
 type Function struct {
 	module *Module
 	code   *hal.Function
-	record sync.Once
-	static *staticCall // nil if the function needs the interpreter
+
+	recordings  atomic.Pointer[[]*recording] // newest first; the slice never changes
+	interpreted atomic.Bool                  // it cannot be recorded
+	frames      *sync.Pool
 }
 
 // Name returns the function's name.
@@ -29,8 +31,9 @@ func (f *Function) Outputs() []Spec { return publicSpecs(f.code.Outputs) }
 // Run calls the function. It only reads the inputs, and keeps no reference to any tensor.
 //
 // outputs must have a tensor for each result. Run sets its type, shape and data, in the memory that it already has if
-// there is room, so a zero Tensor will do, and passing the same outputs again saves allocating them. A function with
-// static shapes and no state then allocates nothing. After an error the outputs' contents are undefined.
+// there is room, so a zero Tensor will do, and passing the same outputs again saves allocating them. A function that keeps
+// no state and does not branch on its data then allocates nothing, from the second call with the same shapes.
+// After an error the outputs' contents are undefined.
 //
 // Calls may overlap, and run in parallel unless the module keeps state. When ctx ends, Run returns its cause after the
 // kernel that is running.
@@ -43,9 +46,10 @@ func (f *Function) Run(ctx context.Context, inputs, outputs []Tensor) error {
 		return err
 	}
 	defer m.leave()
-	f.record.Do(func() { f.static = newStaticCall(m, f.code) })
-	if f.static != nil {
-		return f.static.run(ctx, inputs, outputs)
+	if r := f.recording(ctx, inputs); r != nil {
+		frame := f.frames.Get().(*frame)
+		defer f.frames.Put(frame)
+		return r.run(ctx, frame, inputs, outputs)
 	}
 	_, err := f.interpret(ctx, m.execute, inputs, outputs)
 	return err
@@ -65,14 +69,9 @@ func (f *Function) check(inputs []Tensor, outputs int) error {
 }
 
 func (f *Function) interpret(ctx context.Context, executor hal.Executor, inputs, outputs []Tensor) (peak int, err error) {
-	tensors := make([]tensor.Tensor, 0, len(inputs)+len(outputs))
-	for _, group := range [][]Tensor{inputs, outputs} {
-		for _, t := range group {
-			tensors = append(tensors, t.internal())
-		}
-	}
-	peak, err = f.module.instance.Invoke(ctx, executor, f.code, tensors[:len(inputs)], tensors[len(inputs):])
-	for i, t := range tensors[len(inputs):] {
+	results := internalTensors(outputs)
+	peak, err = f.module.instance.Invoke(ctx, executor, f.code, internalTensors(inputs), results)
+	for i, t := range results {
 		outputs[i] = Tensor{Type(t.Type), t.Shape, t.Data}
 	}
 	return peak, err

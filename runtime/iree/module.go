@@ -82,7 +82,7 @@ func (m *Module) start(vmfb []byte, options []Option) (err error) {
 		m.turn = make(chan struct{}, 1)
 	}
 	for _, f := range m.code.Functions {
-		m.functions = append(m.functions, &Function{module: m, code: f})
+		m.functions = append(m.functions, &Function{module: m, code: f, frames: &sync.Pool{New: newFrame}})
 	}
 	return nil
 }
@@ -104,12 +104,24 @@ func (m *Module) readArchives(archives []archive) (hal.Parameters, error) {
 // execute is the module's hal.Executor.
 func (m *Module) execute(ctx context.Context, p *plan.Plan) error { return m.executeTimed(ctx, p, nil) }
 
+// submission is the room that one submission of the interpreter needs.
+type submission struct {
+	program native.Program
+	memory  native.Memory
+}
+
+var submissions = sync.Pool{New: func() any { return &submission{} }}
+
 func (m *Module) executeTimed(ctx context.Context, p *plan.Plan, times []time.Duration) error {
-	buffers := make([][]byte, len(p.Buffers))
-	for i, buffer := range p.Buffers {
-		buffers[i] = buffer.Data
+	s := submissions.Get().(*submission)
+	defer submissions.Put(s)
+	s.memory.Buffers = s.memory.Buffers[:0]
+	for _, buffer := range p.Buffers {
+		s.memory.Buffers = append(s.memory.Buffers, buffer.Data)
 	}
-	return m.device.Compile(p.Commands).Run(ctx, buffers, make([]uintptr, len(buffers)), times)
+	defer clear(s.memory.Buffers)
+	m.device.Compile(&s.program, p.Commands)
+	return s.program.Run(ctx, &s.memory, times)
 }
 
 // Functions returns the module's entry points.
@@ -137,7 +149,8 @@ func (m *Module) Close() error {
 		err = errors.Join(err, unix.Munmap(data))
 	}
 	for _, f := range m.functions {
-		f.static = nil
+		f.recordings.Store(nil)
+		f.frames = nil
 	}
 	m.instance, m.device, m.mappings = nil, nil, nil
 	return err

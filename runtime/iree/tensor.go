@@ -69,6 +69,14 @@ func (t Tensor) internal() tensor.Tensor {
 	return tensor.Tensor{Type: tensor.Type(t.Type), Shape: t.Shape, Data: t.Data}
 }
 
+func internalTensors(tensors []Tensor) []tensor.Tensor {
+	out := make([]tensor.Tensor, len(tensors))
+	for i, t := range tensors {
+		out[i] = t.internal()
+	}
+	return out
+}
+
 // Element is a Go type that a tensor can be made of.
 type Element interface {
 	bool | int8 | uint8 | int16 | uint16 | int32 | uint32 | int64 | uint64 | float32 | float64

@@ -139,8 +139,8 @@ static void copy(void *argument) {
 }
 
 ireego_outcome ireego_execute(ireego_pool *pool, const ireego_command *commands, size_t first, size_t count,
-                              const ireego_range *ranges, const uint32_t *constants, const uintptr_t *buffers,
-                              int64_t slice, int64_t *times) {
+                              const ireego_range *ranges, const uint32_t *constants, uint8_t *arena,
+                              const uintptr_t *buffers, int64_t slice, int64_t *times) {
   ireego_outcome outcome = {.next = first};
   bool timed = times != NULL || (slice != 0 && count - first > 1);
   int64_t began = timed ? ireego_now() : 0, now = began;
@@ -149,7 +149,7 @@ ireego_outcome ireego_execute(ireego_pool *pool, const ireego_command *commands,
     const ireego_command *c = b.command = &commands[outcome.next];
     for (uint32_t i = 0; i < c->range_count + c->indirect; i++) {
       const ireego_range *r = &ranges[c->first_range + i];
-      b.data[i] = (void *)(buffers[r->buffer] + r->offset);
+      b.data[i] = (r->buffer == 0 ? arena : (uint8_t *)buffers[r->buffer]) + r->offset;
       b.sizes[i] = r->size;
     }
     if (c->kind == IREEGO_DISPATCH) {

@@ -34,9 +34,10 @@ typedef struct {
 } ireego_outcome;
 
 // Runs commands from `first` until all are done, one fails, or `slice` nanoseconds have passed (0 for no limit).
+// Buffer 0 is `arena`, whatever `buffers` says: cgo pins an argument for free, and a small call has no other buffer.
 // If `times` is not NULL, it gets each command's nanoseconds.
 ireego_outcome ireego_execute(ireego_pool *pool, const ireego_command *commands, size_t first, size_t count,
-                              const ireego_range *ranges, const uint32_t *constants, const uintptr_t *buffers,
-                              int64_t slice, int64_t *times);
+                              const ireego_range *ranges, const uint32_t *constants, uint8_t *arena,
+                              const uintptr_t *buffers, int64_t slice, int64_t *times);
 
 #endif

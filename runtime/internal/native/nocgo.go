@@ -17,10 +17,12 @@ var errNoCgo = diag.Errorf(diag.Tool, "running a model on the host needs cgo, an
 // Device cannot be opened without cgo. The rest of this file lets its callers compile.
 type Device struct{ hal.Loader }
 
-// Program cannot be made without a Device.
-type Program struct{}
+type (
+	Program struct{}
+	Memory  struct{ Buffers [][]byte }
+)
 
-func Open(Options) (*Device, error)                                              { return nil, errNoCgo }
-func (*Device) Close()                                                           {}
-func (*Device) Compile([]plan.Command) *Program                                  { return nil }
-func (*Program) Run(context.Context, [][]byte, []uintptr, []time.Duration) error { return errNoCgo }
+func Open(Options) (*Device, error)                                  { return nil, errNoCgo }
+func (*Device) Close()                                               {}
+func (*Device) Compile(*Program, []plan.Command)                     {}
+func (*Program) Run(context.Context, *Memory, []time.Duration) error { return errNoCgo }

@@ -24,31 +24,30 @@ type Program struct {
 	constants []C.uint32_t
 }
 
-// Compile translates commands whose dispatches this device has loaded.
-func (d *Device) Compile(commands []plan.Command) *Program {
-	count := len(commands)
-	p := &Program{pool: d.pool, kernels: make([]*kernel, count), commands: make([]C.ireego_command, count), ranges: make([]C.ireego_range, 0, 4*count)}
+// Compile translates commands whose dispatches this device has loaded. It reuses the memory that p has.
+func (d *Device) Compile(p *Program, commands []plan.Command) {
+	*p = Program{d.pool, p.kernels[:0], p.commands[:0], p.ranges[:0], p.constants[:0]}
 	for i, command := range commands {
-		c, ranges := &p.commands[i], command.Ranges()
-		c.first_range, c.range_count = C.uint32_t(len(p.ranges)), C.uint32_t(len(ranges))
-		p.addRanges(ranges...)
+		p.kernels, p.commands = append(p.kernels, nil), append(p.commands, C.ireego_command{first_range: C.uint32_t(len(p.ranges))})
+		c := &p.commands[i]
 		switch command := command.(type) {
 		case *plan.Fill:
 			c.kind, c.pattern = C.IREEGO_FILL, C.uint32_t(binary.LittleEndian.Uint32(bytes.Repeat(command.Pattern, 4)))
+			c.range_count = p.addRanges(command.Target)
 		case *plan.Copy:
-			c.kind = C.IREEGO_COPY
+			c.kind, c.range_count = C.IREEGO_COPY, p.addRanges(command.Source, command.Target)
 		case *plan.Dispatch:
 			p.kernels[i] = command.Export.(*kernel)
 			p.addDispatch(c, command, p.kernels[i])
 		}
 	}
-	return p
 }
 
-func (p *Program) addRanges(ranges ...plan.Range) {
+func (p *Program) addRanges(ranges ...plan.Range) C.uint32_t {
 	for _, r := range ranges {
 		p.ranges = append(p.ranges, C.ireego_range{C.size_t(r.Buffer), C.size_t(r.Offset), C.size_t(r.Size)})
 	}
+	return C.uint32_t(len(ranges))
 }
 
 func (p *Program) addDispatch(c *C.ireego_command, d *plan.Dispatch, k *kernel) {
@@ -60,6 +59,7 @@ func (p *Program) addDispatch(c *C.ireego_command, d *plan.Dispatch, k *kernel) 
 	for i, count := range d.Workgroups {
 		c.workgroups[i] = C.uint32_t(count)
 	}
+	c.range_count = p.addRanges(d.Bindings...)
 	if c.indirect = d.Counts != nil; c.indirect {
 		p.addRanges(*d.Counts)
 	}
@@ -68,14 +68,26 @@ func (p *Program) addDispatch(c *C.ireego_command, d *plan.Dispatch, k *kernel) 
 // timeSlice is how long C runs before a context that can end is looked at. Watching it instead would allocate.
 const timeSlice = time.Millisecond
 
-// Run runs the program on buffers that hold all of its ranges. It uses addresses, which is as long as buffers, for
-// room. If times is not nil, it gets the time of each command.
-func (p *Program) Run(ctx context.Context, buffers [][]byte, addresses []uintptr, times []time.Duration) error {
+// Memory is the buffers of one run, which must hold all of the program's ranges.
+type Memory struct {
+	Buffers   [][]byte
+	addresses []C.uintptr_t
+}
+
+// Run runs the program. If times is not nil, it gets the time of each command.
+func (p *Program) Run(ctx context.Context, m *Memory, times []time.Duration) error {
 	var pinner runtime.Pinner
 	defer pinner.Unpin()
-	for i, buffer := range buffers {
-		pinner.Pin(unsafe.SliceData(buffer))
-		addresses[i] = address(unsafe.SliceData(buffer))
+	var arena *C.uint8_t
+	m.addresses = m.addresses[:0]
+	for i, buffer := range m.Buffers {
+		start := unsafe.SliceData(buffer)
+		if i == 0 {
+			arena = (*C.uint8_t)(start)
+		} else {
+			pinner.Pin(start)
+		}
+		m.addresses = append(m.addresses, C.uintptr_t(address(start)))
 	}
 	var slice C.int64_t
 	if ctx.Done() != nil {
@@ -86,7 +98,7 @@ func (p *Program) Run(ctx context.Context, buffers [][]byte, addresses []uintptr
 			return context.Cause(ctx)
 		}
 		outcome := C.ireego_execute(p.pool, unsafe.SliceData(p.commands), next, count, unsafe.SliceData(p.ranges), unsafe.SliceData(p.constants),
-			(*C.uintptr_t)(unsafe.Pointer(unsafe.SliceData(addresses))), slice, (*C.int64_t)(unsafe.Pointer(unsafe.SliceData(times))))
+			arena, unsafe.SliceData(m.addresses), slice, (*C.int64_t)(unsafe.Pointer(unsafe.SliceData(times))))
 		if next = outcome.next; outcome.status != 0 || outcome.fault.signal != 0 {
 			return failure(p.kernels[next], outcome)
 		}

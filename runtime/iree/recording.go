@@ -1,0 +1,106 @@
+package iree
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/ireego/ireego/internal/hal"
+	"github.com/ireego/ireego/internal/plan"
+	"github.com/ireego/ireego/runtime/internal/native"
+)
+
+const (
+	// How many sets of input shapes a function remembers. Recording one costs about as much as interpreting it.
+	maxRecordings = 32
+	// A recorded loop has buffers for each trip, which the interpreter would reuse.
+	maxTemporaries = 64
+	// From this size, writing straight into the caller's output beats copying to it.
+	directThreshold = 8 << 10
+)
+
+// recording is what a function does for one set of input shapes, ready to run without the interpreter.
+//
+// All that it writes lies in one arena, its buffer 0, except that a large output may have a buffer of its own, for
+// which the caller's memory can stand in. The other buffers are constants.
+type recording struct {
+	program         native.Program
+	inputs, outputs []plan.Value
+	buffers         [][]byte
+	arenaSize       int
+}
+
+// recording returns nil if the call is to be interpreted. If it is broken, the interpreter will say how.
+func (f *Function) recording(ctx context.Context, inputs []Tensor) *recording {
+	var known []*recording
+	if list := f.recordings.Load(); list != nil {
+		known = *list
+	}
+	for _, r := range known {
+		if r.takes(inputs) {
+			return r
+		}
+	}
+	if f.interpreted.Load() {
+		return nil
+	}
+	p, err := f.module.instance.Record(ctx, f.code, internalTensors(inputs))
+	if err != nil {
+		f.interpreted.Store(errors.Is(err, hal.ErrNotStatic))
+		return nil
+	}
+	r := layOut(p)
+	if r == nil {
+		f.interpreted.Store(true)
+		return nil
+	}
+	f.module.device.Compile(&r.program, p.Commands)
+	f.recordings.Store(new(append([]*recording{r}, known[:min(len(known), maxRecordings-1)]...)))
+	return r
+}
+
+func (r *recording) takes(inputs []Tensor) bool {
+	for i := range inputs {
+		if want := &r.inputs[i]; inputs[i].Type != Type(want.Type) || !slices.Equal(inputs[i].Shape, want.Shape) {
+			return false
+		}
+	}
+	return true
+}
+
+// layOut moves p's ranges to where the recording has them. It returns nil if that would waste memory.
+func layOut(p *plan.Plan) *recording {
+	r := &recording{inputs: p.Inputs, outputs: p.Outputs, buffers: [][]byte{nil}}
+	places, writable := make([]plan.Range, len(p.Buffers)), 0
+	for i, buffer := range p.Buffers {
+		if !buffer.Writable() || standsAlone(p, i) {
+			places[i].Buffer, r.buffers = len(r.buffers), append(r.buffers, buffer.Data)
+		} else {
+			places[i].Offset = r.arenaSize
+			r.arenaSize += (buffer.Size + hal.Alignment - 1) &^ (hal.Alignment - 1)
+			writable++
+		}
+		if max(r.arenaSize, buffer.Size) > hal.MaxAllocation || writable > len(p.Inputs)+len(p.Outputs)+maxTemporaries {
+			return nil
+		}
+	}
+	move := func(from plan.Range) plan.Range {
+		return plan.Range{Buffer: places[from.Buffer].Buffer, Offset: places[from.Buffer].Offset + from.Offset, Size: from.Size}
+	}
+	for i, command := range p.Commands {
+		p.Commands[i] = plan.Moved(command, move)
+	}
+	for _, values := range [][]plan.Value{r.inputs, r.outputs} {
+		for i := range values {
+			values[i].Range = move(values[i].Range)
+		}
+	}
+	return r
+}
+
+// standsAlone reports whether a buffer is exactly one large output, and no other input or output.
+func standsAlone(p *plan.Plan, buffer int) bool {
+	elsewhere := func(v plan.Value) bool { return v.Range.Buffer != buffer }
+	size, users := p.Buffers[buffer].Size, slices.DeleteFunc(slices.Clone(p.Outputs), elsewhere)
+	return size >= directThreshold && buffer >= len(p.Inputs) && len(users) == 1 && users[0].Range.Size == size
+}
