@@ -1,6 +1,7 @@
 package compile
 
 import (
+	"crypto/rand"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -53,7 +54,7 @@ func (m *model) isGraph() bool { return m.format == formatTFLite || m.format == 
 
 func (s Source) read() (*model, error) {
 	if s.graph != nil {
-		return &model{Source: s, format: formatGraph, digest: s.graph.Digest()}, nil
+		return &model{Source: s, format: formatGraph, digest: rand.Text()}, nil // no other build is of this graph
 	}
 	const formats = "give a .tflite, .onnx, .mlir, .mlirbc or .vmfb file"
 	info, err := os.Stat(s.path)
@@ -75,6 +76,10 @@ func (s Source) read() (*model, error) {
 	m := &model{Source: s, format: formatsByExtension[strings.ToLower(filepath.Ext(s.path))], data: data, digest: fmt.Sprintf("%x", sha256.Sum256(data))}
 	if len(data) >= 8 && string(data[4:8]) == "TFL3" {
 		m.format = formatTFLite
+	}
+	// The .tflite reader does the same for its own files.
+	if what, hint := diag.Foreign(data); what != "" && (m.format == "" || m.format == formatMLIR) {
+		return nil, diag.Errorf(diag.Input, "%s is %s", s.path, what).Hintf("%s", hint)
 	}
 	if m.format == "" {
 		return nil, diag.Errorf(diag.Input, "%s is not a kind of model that ireego reads", s.path).Hintf(formats)

@@ -39,7 +39,7 @@ type Glue struct {
 }
 
 // DispatchSymbol is the name that the glue calls one of IREE's dispatch functions by.
-func DispatchSymbol(model, function string) string { return model + "_" + Identifier(function) }
+func DispatchSymbol(model, function string) string { return model + "_iree_" + Identifier(function) }
 
 // ObjectFile is the name of IREE's object among a model's sources.
 func ObjectFile(model string) string { return model + "_iree.o" }
