@@ -12,6 +12,7 @@ import (
 	"os/signal"
 	"runtime/debug"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -34,6 +35,7 @@ type app struct {
 	tools   *toolchain.Toolchain
 	result  report.Result
 	started bool
+	claims  sync.Map // by absolute path, what jobs write there
 }
 
 // outcome is how an invocation ended.

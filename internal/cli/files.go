@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"crypto/sha256"
 	"errors"
 	"io/fs"
 	"os"
@@ -34,4 +35,23 @@ func replaceFile(path string, data []byte) error {
 		return err
 	}
 	return renameio.WriteFile(path, data, 0o644, renameio.WithTempDir(filepath.Dir(path)))
+}
+
+// claim stops one job from overwriting what another job of the same command writes.
+func (j *job) claim(path string, data []byte) error {
+	type claim struct {
+		by     *job
+		digest [sha256.Size]byte
+	}
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return err
+	}
+	ours := claim{j, sha256.Sum256(data)}
+	if stored, _ := j.claims.LoadOrStore(absolute, ours); stored.(claim).digest != ours.digest {
+		other := stored.(claim).by
+		return diag.Errorf(diag.Input, "%s is also written for %s on %s", path, other.model, other.target).
+			Hintf("give each its own name or folder")
+	}
+	return nil
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/ireego/ireego/internal/cli/project"
 	"github.com/ireego/ireego/internal/diag"
 	"github.com/ireego/ireego/internal/report"
+	"github.com/ireego/ireego/internal/target"
 )
 
 // task is what a verb does with one model on one target. Every job gets a new task, whose flags hold that job's settings.
@@ -110,6 +111,9 @@ func (j *job) do(ctx context.Context) report.Job {
 	return done
 }
 
+// warn shows a warning about the job's model.
+func (j *job) warn(warning string) { j.console.Warnf("%s: %s", j.model, warning) }
+
 func (a *app) announce(done report.Job) {
 	if done.Err != nil {
 		a.console.Error(fmt.Errorf("%s: %w", done.Title(), done.Err))
@@ -131,7 +135,7 @@ func (a *app) planJobs(cmd *cobra.Command, verb batchVerb, args []string) ([]*jo
 	var jobs []*job
 	for _, model := range models {
 		listed := a.project.TargetsOf(model)
-		targets := firstNonEmpty(asked.targets, listed, []string{defaultTarget})
+		targets := firstNonEmpty(asked.targets, listed, []string{target.Host})
 		for i, target := range targets {
 			if slices.Contains(targets[:i], target) {
 				continue
@@ -178,6 +182,7 @@ func vectorsOf(model project.Model, asked *pflag.FlagSet) []project.Settings {
 // newJob parses the command line once more, into flags of the job's own, and fills in the rest from the layers.
 func (a *app) newJob(cmd *cobra.Command, verb batchVerb, layers ...project.Settings) (*job, error) {
 	j := &job{app: a, task: verb.newTask(), flags: pflag.NewFlagSet(cmd.Name(), pflag.ContinueOnError)}
+	j.flags.SetNormalizeFunc(spelling)
 	new(globalFlags).add(j.flags)
 	new(batchFlags).add(j.flags)
 	j.modelFlags.add(j.flags)

@@ -1,17 +1,27 @@
 package cli
 
 import (
+	"context"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-)
 
-const defaultTarget = "host"
+	"github.com/ireego/ireego/internal/compile"
+	"github.com/ireego/ireego/internal/diag"
+	"github.com/ireego/ireego/internal/target"
+	"github.com/ireego/ireego/internal/tensor"
+)
 
 // modelFlags say how to compile a model, and for what.
 type modelFlags struct {
 	targets       []string
 	floatABI, cpu string
-	name, kernels string
+	name          string
+	kernels       choice
 	function      string
 	shapes        []string
 }
@@ -19,14 +29,84 @@ type modelFlags struct {
 // addTo gives a command the flags, with their completions.
 func (m *modelFlags) addTo(cmd *cobra.Command) {
 	m.add(cmd.Flags())
+	completeWith(cmd, "target", completeTargets)
+	completeWith(cmd, "float-abi", cobra.FixedCompletions([]string{"soft", "hard"}, cobra.ShellCompDirectiveNoFileComp))
 }
 
 func (m *modelFlags) add(flags *pflag.FlagSet) {
+	m.kernels = choice{"tuned", []string{"tuned", "generic"}}
 	flags.StringSliceVarP(&m.targets, "target", "t", nil, "host (the default), a core, a board or a board file; `T` may repeat")
 	flags.StringVar(&m.name, "name", "", "the `NAME` of generated files and symbols (default: the model file's)")
-	flags.StringVar(&m.kernels, "kernels", "tuned", "which `KIND` of kernels to use: tuned, or generic for IREE's code alone")
+	flags.Var(&m.kernels, "kernels", "generic leaves every layer to IREE's own code")
 	flags.StringVar(&m.function, "function", "", "the entry point or signature to use, by `NAME`")
 	flags.StringArrayVar(&m.shapes, "shape", nil, "fix an input's shape or a named dimension, as `NAME=1x49x10` or batch=4")
 	flags.StringVar(&m.floatABI, "float-abi", "", "a core's float `ABI`: soft or hard (default: hard where there is an FPU)")
 	flags.StringVar(&m.cpu, "cpu", "", "the `CPU` of a Linux target, such as x86-64-v3 or cortex-a53")
+}
+
+// subject is a model and a target, as the compiler takes them.
+type subject struct {
+	source  compile.Source
+	profile *target.Profile
+	options compile.Options
+}
+
+// request asks for a target with the flags' float ABI and CPU.
+func (m *modelFlags) request(name string) target.Request {
+	return target.Request{Name: name, FloatABI: m.floatABI, CPU: m.cpu}
+}
+
+// subject applies the flags to a model file.
+func (m *modelFlags) subject(model string, profile *target.Profile) (subject, error) {
+	if slices.Contains([]string{".npy", ".npz", ".csv", ".bin", ".png", ".jpg", ".jpeg"}, strings.ToLower(filepath.Ext(model))) {
+		return subject{}, diag.Errorf(diag.Input, "%s is not a model", model).
+			Hintf("give each tensor file a flag of its own, as in --input a.npy --input b.npy")
+	}
+	options := compile.Options{
+		Name: m.name, Target: profile.Name(), Codegen: profile.Codegen(),
+		Generic: m.kernels.value == "generic", Function: m.function,
+	}
+	if options.Name == "" {
+		options.Name = compile.DefaultName(model)
+	}
+	var err error
+	options.Shapes, options.Dims, err = parseShapes(m.shapes)
+	return subject{compile.File(model), profile, options}, err
+}
+
+// resolve finds the job's target and applies its flags.
+func (j *job) resolve(ctx context.Context) (subject, error) {
+	profile, err := target.Resolve(ctx, j.request(j.target))
+	if err != nil {
+		return subject{}, err
+	}
+	return j.subject(j.model, profile)
+}
+
+// parseShapes sorts the values of --shape into inputs' shapes and, where there is one lone size, named dimensions.
+func parseShapes(values []string) (map[string]tensor.Shape, map[string]int, error) {
+	shapes, dims := map[string]tensor.Shape{}, map[string]int{}
+	for _, value := range values {
+		bad := diag.Errorf(diag.Input, "cannot read --shape %q", value).
+			Hintf("write an input's name and sizes of 1 or more, as in --shape audio=1x49x10, or a dimension's, as in --shape batch=4")
+		split := strings.LastIndexByte(value, '=')
+		if split <= 0 {
+			return nil, nil, bad
+		}
+		var shape tensor.Shape
+		sizes := strings.NewReplacer(",", "x", "X", "x", "×", "x", " ", "").Replace(strings.Trim(value[split+1:], "[]() "))
+		for text := range strings.SplitSeq(strings.TrimSuffix(sizes, "x"), "x") {
+			size, err := strconv.ParseInt(text, 10, 32)
+			if err != nil || size < 1 {
+				return nil, nil, bad
+			}
+			shape = append(shape, int(size))
+		}
+		if name := value[:split]; strings.Contains(sizes, "x") {
+			shapes[name] = shape
+		} else {
+			dims[name] = shape[0]
+		}
+	}
+	return shapes, dims, nil
 }

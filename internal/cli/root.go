@@ -13,6 +13,12 @@ import (
 // verbs are listed in the order that help shows them.
 func (a *app) verbs() []*cobra.Command {
 	return []*cobra.Command{
+		a.compileCommand(),
+		a.runCommand(),
+		a.opsCommand(),
+		a.setupCommand(),
+		a.doctorCommand(),
+		a.cacheCommand(),
 		a.versionCommand(),
 	}
 }
@@ -33,11 +39,23 @@ and runs and measures it on this machine, in an emulator or on a board.`,
 	}
 	a.global.add(root.PersistentFlags())
 	root.AddCommand(a.verbs()...)
+	root.SetGlobalNormalizationFunc(spelling)
 	for _, cmd := range root.Commands() {
 		cmd.Flags().SortFlags = false
-		cmd.LocalFlags().SortFlags = false
+		completeChoices(cmd)
 	}
 	return root
+}
+
+// spelling lets flags be written as iree-run-module has them, or with underscores.
+func spelling(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+	switch name = strings.ReplaceAll(name, "_", "-"); name {
+	case "expected-output":
+		return "expect"
+	case "executable-plugin":
+		return "plugin"
+	}
+	return pflag.NormalizedName(name)
 }
 
 // usageError adds a next step to one of cobra's complaints about the command line.

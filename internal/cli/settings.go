@@ -59,7 +59,7 @@ func (a *app) configure(cmd *cobra.Command) (err error) {
 var (
 	commandLineOnly = []string{"help", "directory", "all", "older-than"}
 	commandKeys     = []string{"json", "offline", "cache-dir", "jobs", "junit"}
-	vectorKeys      = []string{"input", "expect", "classes", "output"}
+	vectorKeys      = []string{"input", "expect", "labels", "output"}
 )
 
 // projectKeys lets ireego.yaml set the flags of every verb.

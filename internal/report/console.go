@@ -46,11 +46,14 @@ func (c *Console) Progressf(format string, args ...any) {
 	c.stderr.Linef(format, args...)
 }
 
-// Warnf shows a warning, unless it has been shown already.
-func (c *Console) Warnf(format string, args ...any) {
+// Warnf formats a warning for Warn.
+func (c *Console) Warnf(format string, args ...any) { c.Warn(fmt.Sprintf(format, args...)) }
+
+// Warn shows a warning, unless it has been shown already.
+func (c *Console) Warn(warning string) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	if warning := fmt.Sprintf(format, args...); !slices.Contains(c.warnings, warning) {
+	if !slices.Contains(c.warnings, warning) {
 		c.warnings = append(c.warnings, warning)
 		c.stderr.Linef("%s %s", Caution("warning:"), warning)
 	}

@@ -86,12 +86,16 @@ func (t *Toolchain) Find(ctx context.Context, tool Tool) (string, error) {
 		}
 		return filepath.Abs(path)
 	}
-	name := strings.ReplaceAll(strings.Join(tool.Wheels, "+"), "==", "-")
-	dir, err := t.once(ctx, filepath.Join(t.CacheDir(), toolsFolder, name), func(dir string) error {
+	dir, err := t.once(ctx, t.homeOf(tool), func(dir string) error {
 		return t.install(ctx, tool, dir)
 	})
 	if err != nil {
 		return "", err
 	}
 	return findIn(dir, tool)
+}
+
+// homeOf is the folder that a tool's wheels are installed into.
+func (t *Toolchain) homeOf(tool Tool) string {
+	return filepath.Join(t.CacheDir(), toolsFolder, strings.ReplaceAll(strings.Join(tool.Wheels, "+"), "==", "-"))
 }

@@ -119,21 +119,19 @@ func locate(argument string) (path, member string) {
 }
 
 func (r *reader) decode(data []byte, extension, member string) (array, error) {
+	raw := extension == ".bin" || extension == ".raw"
 	switch {
-	case bytes.HasPrefix(data, []byte("version https://git-lfs")):
-		return array{}, r.errorf("this is a Git LFS pointer, not the data").Hintf("run `git lfs pull`")
-	case isHTML(data):
-		return array{}, r.errorf("this is an HTML page, not the data").Hintf("download the raw file")
 	case bytes.HasPrefix(data, []byte(npyMagic)):
 		return r.decodeNPY(data)
-	case extension == ".bin" || extension == ".raw":
+	case raw && !bytes.HasPrefix(data, []byte("version https:")): // any bytes but a Git LFS pointer's may be values
 		return r.decodeRaw(data)
-	case len(data) == 0:
-		return array{}, r.errorf("the file is empty").Hintf("save it again")
 	case bytes.HasPrefix(data, []byte("\x89PNG")) || bytes.HasPrefix(data, []byte("\xff\xd8\xff")):
 		return r.decodeImage(data)
 	case bytes.HasPrefix(data, []byte("PK")) && (extension == ".npz" || extension == ""):
 		return r.decodeNPZ(data, member)
+	}
+	if what, hint := diag.Foreign(data); what != "" && !strings.HasPrefix(what, "an image") && extension != ".xlsx" {
+		return array{}, r.errorf("the file is %s", what).Hintf("%s", hint)
 	}
 	switch extension {
 	case ".csv", ".tsv", ".txt":
@@ -143,12 +141,7 @@ func (r *reader) decode(data []byte, extension, member string) (array, error) {
 	case ".npy", ".npz", ".png", ".jpg", ".jpeg":
 		return array{}, r.errorf("this does not start as a %s file does", extension).Hintf("save it again, or give it the extension of its real format")
 	}
-	return array{}, r.errorf("this is not a kind of tensor file that ireego reads").Hintf("use .npy, .npz, raw .bin, .csv, .json, .png or .jpg")
-}
-
-func isHTML(data []byte) bool {
-	start := strings.ToLower(strings.TrimSpace(string(data[:min(len(data), 64)])))
-	return strings.HasPrefix(start, "<!doctype html") || strings.HasPrefix(start, "<html")
+	return array{}, r.errorf("this is not a kind of tensor file that ireego reads").Hintf("save it as .npy, .npz, raw .bin, .csv, .json, .png or .jpg")
 }
 
 func (r *reader) decodeRaw(data []byte) (array, error) {

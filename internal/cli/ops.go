@@ -1,0 +1,33 @@
+package cli
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ireego/ireego/internal/compile/tflite"
+	"github.com/ireego/ireego/internal/diag"
+	"github.com/ireego/ireego/internal/report"
+)
+
+func (a *app) opsCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "ops [WORD]",
+		Short: "List the TFLite operators that ireego compiles, with their types",
+		Example: `  ireego ops
+  ireego ops conv  # only those whose name has the word`,
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: a.action(func(_ context.Context, args []string) (report.Result, error) {
+			word := strings.Join(args, "")
+			plain := func(name string) string { return strings.ToUpper(strings.ReplaceAll(name, "_", "")) }
+			found := slices.DeleteFunc(tflite.Operators(), func(op tflite.Operator) bool { return !strings.Contains(plain(op.Name), plain(word)) })
+			if len(found) == 0 {
+				return nil, diag.Errorf(diag.Input, "no supported operator has %q in its name", word).Hintf("`ireego ops` lists them all")
+			}
+			return report.Operators{Operators: found}, nil
+		}),
+	}
+}

@@ -1,0 +1,94 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/ireego/ireego/internal/report"
+	"github.com/ireego/ireego/internal/run"
+)
+
+func (a *app) runCommand() *cobra.Command {
+	return a.forEachJob(&cobra.Command{
+		Use:   "run [MODEL...]",
+		Short: "Run a model on this machine, an emulated core or a board, and check its outputs",
+		Long: `Run a model and show its outputs. An input with an extra leading axis, or with N in place of a batch of 1,
+holds several samples. With no MODEL, run every test vector in ireego.yaml on each of its model's targets.`,
+		Example: `  ireego run kws.tflite --input yes.npy --class-names words.txt
+  ireego run kws.tflite --target cortex-m4f --input yes.npy --expect scores.npy
+  ireego run kws.tflite --input test.npy --labels truth.txt --min-accuracy 90%
+  ireego run add.mlir --input 2xf32=1,2 --input 2xf32=3,4 --output sum.npy`,
+	}, batchVerb{newTask: func() task { return &runTask{} }})
+}
+
+type runTask struct {
+	inputs  inputFlags
+	outputs outputFlags
+	classes classFlags
+	host    hostFlags
+	reset   bool
+}
+
+func (t *runTask) addFlags(flags *pflag.FlagSet) {
+	t.inputs.add(flags)
+	t.outputs.add(flags)
+	t.classes.add(flags)
+	flags.BoolVar(&t.reset, "reset", false, "clear the model's state between samples")
+	t.host.add(flags)
+}
+
+func (t *runTask) do(ctx context.Context, j *job) (_ report.Result, err error) {
+	s, err := j.resolve(ctx)
+	if err != nil {
+		return nil, err
+	}
+	options := run.Options{Compile: s.options, Warn: j.warn}
+	if options.Host, err = t.host.options(); err != nil {
+		return nil, err
+	}
+	instance, err := run.Open(ctx, j.tools, s.source, s.profile, options)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = cmp.Or(err, instance.Close()) }()
+	return t.evaluate(ctx, j, instance, &report.Ran{Name: s.options.Name, Target: s.profile.Name(), Vector: j.vector})
+}
+
+// evaluate reads every file before it runs a sample, so that a mistake in one does not cost a long run.
+func (t *runTask) evaluate(ctx context.Context, j *job, instance run.Instance, result *report.Ran) (report.Result, error) {
+	specs := instance.Outputs()
+	inputs, err := t.inputs.read(j, instance.Inputs())
+	if err != nil {
+		return nil, err
+	}
+	if err := t.outputs.prepare(j, specs, inputs.Count()); err != nil {
+		return nil, err
+	}
+	if err := t.classes.prepare(j); err != nil {
+		return nil, err
+	}
+	values, err := run.Series{Reset: t.reset, Progress: j.sampleCounter(inputs.Count())}.Run(ctx, instance, inputs)
+	if err != nil {
+		return nil, err
+	}
+	result.Samples = inputs.Count()
+	for i, spec := range specs {
+		result.Outputs = append(result.Outputs, report.Output{Spec: spec, Values: values[i]})
+	}
+	return result, worst(t.outputs.write(j, result.Outputs), t.outputs.compare(result.Outputs), t.classes.classify(result))
+}
+
+// sampleCounter shows how far a long series of samples has come.
+func (j *job) sampleCounter(total int) func(done int) {
+	last := time.Now()
+	return func(done int) {
+		if time.Since(last) > 3*time.Second && done < total {
+			last = time.Now()
+			j.tools.Progressf("%s on %s: %d of %d samples", j.model, j.target, done, total)
+		}
+	}
+}

@@ -1,0 +1,37 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ireego/ireego/internal/report"
+	"github.com/ireego/ireego/internal/target"
+)
+
+func (a *app) setupCommand() *cobra.Command {
+	var targets []string
+	cmd := &cobra.Command{
+		Use:   "setup",
+		Short: "Install the IREE compiler and the ONNX importer now, rather than on first use",
+		Long: `Install the IREE compiler and the ONNX importer into the cache. After that no verb touches the network.
+Cross compilers and emulators come from your system: setup checks those that your targets need, and says how to get them.`,
+		Example: `  ireego setup
+  ireego setup --target cortex-m4f && ireego run --offline`,
+		Args: cobra.NoArgs,
+		RunE: a.action(func(ctx context.Context, _ []string) (report.Result, error) {
+			needed, err := a.needs(ctx, targets, target.Host)
+			if err != nil {
+				return nil, err
+			}
+			for _, tool := range installedTools {
+				if _, err := a.tools.Find(ctx, tool); err != nil {
+					return nil, err
+				}
+			}
+			return a.examine(ctx, needed)
+		}),
+	}
+	addTargetList(cmd, &targets, "also check the tools of `T`; repeats (default: the targets in ireego.yaml)")
+	return cmd
+}

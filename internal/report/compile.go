@@ -1,0 +1,100 @@
+package report
+
+import (
+	"fmt"
+
+	"github.com/ireego/ireego/internal/compile/manifest"
+	"github.com/ireego/ireego/internal/tensor"
+)
+
+// Status says how a generated file on disk stands.
+type Status string
+
+// The statuses. Only `compile --check` leaves a file Stale or Missing.
+const (
+	Written Status = "written"
+	Current Status = "up to date"
+	Stale   Status = "stale"
+	Missing Status = "missing"
+)
+
+// File is a generated file.
+type File struct {
+	Path   string `json:"path"`
+	Bytes  int    `json:"bytes"`
+	Status Status `json:"status"`
+}
+
+// Compiled is the result of `ireego compile` for one model and target.
+type Compiled struct {
+	Name    string        `json:"name"`
+	Inputs  []tensor.Spec `json:"inputs"`
+	Outputs []tensor.Spec `json:"outputs"`
+	Flash   int           `json:"flash_bytes,omitempty"`
+	RAM     int           `json:"ram_bytes,omitempty"`
+	Files   []File        `json:"files"`
+
+	manifest *manifest.Manifest
+	checked  bool
+}
+
+// NewCompiled describes a build whose files are written or, if checked, only compared. The caller adds the Files.
+func NewCompiled(m *manifest.Manifest, checked bool) *Compiled {
+	c := &Compiled{Name: m.Name, Inputs: specsOf(m.Inputs), Outputs: specsOf(m.Outputs), manifest: m, checked: checked}
+	if m.Memory != nil {
+		c.Flash, c.RAM = m.Memory.Flash(), m.Memory.RAM()
+	}
+	return c
+}
+
+func specsOf(tensors []manifest.Tensor) []tensor.Spec {
+	specs := make([]tensor.Spec, len(tensors))
+	for i, t := range tensors {
+		specs[i] = t.Spec
+	}
+	return specs
+}
+
+// Render shows what the model takes, gives and needs, and then its files.
+func (c *Compiled) Render(p *Printer) {
+	p.Linef("%s for %s", Bold(c.Name), Bold(c.manifest.Target))
+	if !c.checked {
+		p.Table(c.facts())
+	}
+	files := &Table{Indent: 2, Align: "llr"}
+	for _, file := range c.Files {
+		status := Good(file.Status)
+		if file.Status == Stale || file.Status == Missing {
+			status = Bad(file.Status)
+		}
+		files.Row(status, file.Path, Faint(Bytes(file.Bytes)))
+	}
+	p.Table(files)
+}
+
+func (c *Compiled) facts() *Table {
+	facts := &Table{Indent: 2}
+	for _, spec := range c.Inputs {
+		facts.Row(Faint("input"), describe(spec))
+	}
+	for _, spec := range c.Outputs {
+		facts.Row(Faint("output"), describe(spec))
+	}
+	if m := c.manifest.Memory; m != nil {
+		ram := fmt.Sprintf("arena %s, stack %s", Bytes(m.Arena), Bytes(m.Stack))
+		if m.State > 0 {
+			ram += ", state " + Bytes(m.State)
+		}
+		facts.Row(Faint("flash"), Textf("%s %s", Bytes(c.Flash), Faint(fmt.Sprintf("(weights %s, code %s)", Bytes(m.Weights), Bytes(m.Code)))))
+		facts.Row(Faint("RAM"), Textf("%s %s", Bytes(c.RAM), Faint("("+ram+")")))
+	}
+	return facts
+}
+
+// describe gives "scores: 1x10 int8 (scale 0.003906, zero point -128)".
+func describe(spec tensor.Spec) Text {
+	if spec.IsQuantised() {
+		return Textf("%s: %s %s %s", spec.Name, spec.Shape, spec.Type, Faint(fmt.Sprintf("(scale %.4g, zero point %d)", spec.Scale, spec.ZeroPoint)))
+	}
+	return Textf("%s: %s %s", spec.Name, spec.Shape, spec.Type)
+}

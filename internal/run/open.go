@@ -1,0 +1,36 @@
+package run
+
+import (
+	"context"
+
+	"github.com/ireego/ireego/internal/compile"
+	"github.com/ireego/ireego/internal/compile/manifest"
+	"github.com/ireego/ireego/internal/diag"
+	"github.com/ireego/ireego/internal/target"
+	"github.com/ireego/ireego/internal/toolchain"
+)
+
+// Options say how to compile a model and how to load it.
+type Options struct {
+	Compile compile.Options // Open takes Target and Codegen from the profile
+	Host    HostOptions
+
+	Warn func(warning string) // hears the compiler's warnings; may be nil
+}
+
+// Open compiles a model, or finds it in the cache, and loads it on a target.
+func Open(ctx context.Context, tools *toolchain.Toolchain, source compile.Source, profile *target.Profile, options Options) (Instance, error) {
+	options.Compile.Target, options.Compile.Codegen = profile.Name(), profile.Codegen()
+	if profile.Board() != nil {
+		return nil, diag.Errorf(diag.Input, "cannot run on %s", profile.Name())
+	}
+	return OpenHost(ctx, tools, source, options)
+}
+
+func (o Options) warnOf(m *manifest.Manifest) {
+	for _, warning := range m.Warnings {
+		if o.Warn != nil {
+			o.Warn(warning)
+		}
+	}
+}
