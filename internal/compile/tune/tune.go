@@ -8,12 +8,20 @@ import (
 	"github.com/ireego/ireego/internal/compile/graph"
 	"github.com/ireego/ireego/internal/compile/kernel"
 	"github.com/ireego/ireego/internal/compile/kernel/dsp"
+	"github.com/ireego/ireego/internal/compile/kernel/fpu"
+	"github.com/ireego/ireego/internal/compile/kernel/helium"
+	"github.com/ireego/ireego/internal/compile/kernel/portable"
+	"github.com/ireego/ireego/internal/compile/kernel/thumb1"
 	"github.com/ireego/ireego/internal/target"
 )
 
 // families is ordered, fastest first. A layer goes to the first one that suits the target and takes it.
 var families = []kernel.Family{
+	helium.Family,
 	dsp.Family,
+	thumb1.Family,
+	portable.Family,
+	fpu.Family,
 }
 
 // Choose picks the encoding of each int8 activation, which it records in Tensor.Flipped, and then a kernel for each layer.

@@ -1,0 +1,74 @@
+// Package fpu generates float32 kernels for Cortex-M cores that have a floating-point unit.
+package fpu
+
+import (
+	"embed"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/ireego/ireego/internal/compile/graph"
+	"github.com/ireego/ireego/internal/compile/kernel"
+	"github.com/ireego/ireego/internal/compile/kernel/layer"
+	"github.com/ireego/ireego/internal/compile/kernel/nest"
+	"github.com/ireego/ireego/internal/target"
+	"github.com/ireego/ireego/internal/tensor"
+)
+
+//go:embed templates
+var files embed.FS
+
+var templates = nest.Templates(files)
+
+// Family has convolutions, depthwise and dense layers, and adds.
+var Family = kernel.Family{Suits: kernel.ArmWith(target.FPU), Generate: generate}
+
+func generate(n *graph.Node, c target.Codegen) kernel.Choice {
+	other := func(t *graph.Tensor) bool { return t.Type != tensor.Float32 || t.Size() == 0 }
+	if slices.ContainsFunc(slices.Concat(n.Inputs, n.Outputs), other) {
+		return kernel.Choice{}
+	}
+	if op, ok := n.Op.(*graph.Add); ok {
+		return add(n, op)
+	}
+	if view := layer.ConvolutionOf(n); view != nil {
+		return kernel.Choice{Kernel: convolution(nest.Layer{Convolution: view}, c)}
+	}
+	return kernel.Choice{}
+}
+
+func convolution(l nest.Layer, c target.Codegen) *kernel.Kernel {
+	pixels := l.BlockPixels(len(values))
+	b := nest.New(l, l.PlainStage(pixels, c)).Blocks(min(len(accumulators)/pixels, len(weights)))
+	b.AddPlainCopy(c)
+	addClamp(&b.Source, l.Clamp)
+	b.Add(templates, "finish", nil)
+	parameters := []string{"const self_staged *stage", "const void *weights", "self_sum *sums"}
+	if l.Depthwise() {
+		parameters = append(parameters, "int first")
+	}
+	b.AddAssembly("dot", dot(b), parameters...)
+	return b.Kernel("fpu", l.RawBias, l.RawWeight)
+}
+
+func add(n *graph.Node, op *graph.Add) kernel.Choice {
+	y := n.Outputs[0]
+	if reason := nest.WhyNotElementwise(n); reason != "" {
+		return kernel.Choice{Reason: reason}
+	}
+	var source nest.Source
+	addClamp(&source, op.Clamp)
+	source.Add(templates, "add", map[string]any{"Count": y.Shape.Count(), "Subtract": op.Subtract})
+	return kernel.Choice{Kernel: &kernel.Kernel{Name: "fpu " + op.Kind(), Routine: source.Routine(), Progress: nest.InPlace(y.Size(), 4)}}
+}
+
+// addClamp defines self_clamp, which lets a NaN through.
+func addClamp(s *nest.Source, c graph.Clamp) {
+	literal := func(v float64) string {
+		if math.Abs(v) > math.MaxFloat32 {
+			return ""
+		}
+		return strconv.FormatFloat(float64(float32(v)), 'e', -1, 32) + "f"
+	}
+	s.Add(templates, "clamp", map[string]string{"Min": literal(c.Min), "Max": literal(c.Max)})
+}

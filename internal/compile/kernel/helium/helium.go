@@ -1,0 +1,82 @@
+// Package helium generates int8 kernels for cores with the M-profile vector extension, such as the Cortex-M55.
+package helium
+
+import (
+	"embed"
+	"fmt"
+	"slices"
+
+	"github.com/ireego/ireego/internal/compile/graph"
+	"github.com/ireego/ireego/internal/compile/kernel"
+	"github.com/ireego/ireego/internal/compile/kernel/asm"
+	"github.com/ireego/ireego/internal/compile/kernel/layer"
+	"github.com/ireego/ireego/internal/compile/kernel/nest"
+	"github.com/ireego/ireego/internal/target"
+)
+
+//go:embed templates
+var files embed.FS
+
+var templates = nest.Templates(files)
+
+// Family works on signed bytes, so it wishes for no flips and passes on a layer that reads any.
+var Family = kernel.Family{Suits: kernel.ArmWith(target.Helium), Generate: generate}
+
+// The lanes of a vector.
+const bytes, halves, words = 16, 8, 4
+
+func generate(n *graph.Node, c target.Codegen) kernel.Choice {
+	if !layer.IsInt8(n) || slices.ContainsFunc(n.Inputs, func(t *graph.Tensor) bool { return t.Flipped }) {
+		return kernel.Choice{}
+	}
+	if op, ok := n.Op.(*graph.Add); ok {
+		return add(n, op)
+	}
+	l, reason := nest.Int8Of(n)
+	switch {
+	case l == nil:
+		return kernel.Choice{Reason: reason}
+	case l.Depthwise():
+		return kernel.Choice{Kernel: depthwise(l, c)}
+	}
+	return kernel.Choice{Kernel: convolution(l, c)}
+}
+
+// complete makes a kernel from the body of self_multiply, which may use every register.
+func complete(n *nest.Nest, channels int, data []byte, body func(*asm.Program)) *kernel.Kernel {
+	p := &asm.Program{}
+	p.Op("push", append(asm.Span(asm.R4, asm.R11), asm.LR))
+	p.Op("vpush", savedVectors)
+	body(p)
+	p.Op("vpop", savedVectors)
+	p.Op("pop", append(asm.Span(asm.R4, asm.R11), asm.PC))
+	n.AddAssembly("multiply", p, "const self_staged *stage", "const uint8_t *data", "self_output *out")
+	return n.Kernel(fmt.Sprintf("helium %s %dx%d", n.Kind(), n.Tile, channels), data)
+}
+
+// savedVectors is q4 to q7.
+var savedVectors = asm.Span[asm.S](16, 31)
+
+// mask limits a load or a store to the lanes that the last vctp chose, if it is true.
+type mask bool
+
+func (m mask) op(p *asm.Program, mnemonic, size string, operands ...asm.Operand) {
+	if m {
+		p.Op("vpst")
+		mnemonic += "t"
+	}
+	p.Op(mnemonic+size, operands...)
+}
+
+// eachBlock runs body for each block of 4 or 8 channels, masked if the last is short.
+func eachBlock(p *asm.Program, remaining asm.Reg, channels, lanes int, body func(mask)) {
+	ragged := channels%lanes != 0
+	p.Const(remaining, channels)
+	top := p.Here("channels")
+	if ragged {
+		p.Op(fmt.Sprint("vctp.", 8*bytes/lanes), remaining)
+	}
+	body(mask(ragged))
+	p.Op("subs", remaining, asm.Imm(lanes))
+	p.Branch(asm.GT, top)
+}

@@ -1,0 +1,56 @@
+package nest
+
+import (
+	"fmt"
+
+	"github.com/ireego/ireego/internal/compile/kernel"
+)
+
+// Blocks is a self_multiply for families that keep a block of pixels by channels in scalar registers. It calls
+//
+//	self_dot(const self_staged *stage, const void *weights, self_sum *sums)
+//
+// for the block's sums, with the pixels of each channel together, and makes each an output by
+//
+//	self_output self_finish(self_sum sum, self_channel constants)
+//
+// For a depthwise layer self_dot also gets the index of the block's first channel.
+type Blocks struct {
+	*Nest
+	Channels int // in a block
+
+	// Started makes it call self_start(stage, self_sum *start) first, and pass the pixels' first sums on to self_dot.
+	Started bool
+	// Unrolled repeats self_finish for every channel, which keeps an inlined self_dot's sums in registers.
+	Unrolled bool
+}
+
+// Blocks divides the layer's channels into blocks of at most the given size.
+func (n *Nest) Blocks(most int) *Blocks { return &Blocks{Nest: n, Channels: even(n.Filters(), most)} }
+
+// Kernel completes the routine. Each block's data is the self_channel of each channel,
+// then their weights for one item of the window after another.
+func (b *Blocks) Kernel(family string, constants func(o int) []byte, weight func(o, k int) []byte) *kernel.Kernel {
+	var data []byte
+	blocks := 0
+	for pass := range b.Passes() {
+		for next := 0; next < b.Filters(); next += b.Channels {
+			first := pass*b.Filters() + min(next, b.Filters()-b.Channels)
+			for c := range b.Channels {
+				data = append(data, constants(first+c)...)
+			}
+			for k := range b.Depth() {
+				for c := range b.Channels {
+					data = append(data, weight(first+c, k)...)
+				}
+			}
+			data = append(data, make([]byte, -len(data)&3)...)
+			blocks++
+		}
+	}
+	b.Add(templates, "blocks", struct {
+		*Blocks
+		BlockBytes int
+	}{b, len(data) / blocks})
+	return b.Nest.Kernel(fmt.Sprintf("%s %s %dx%d", family, b.Kind(), b.Tile, b.Channels), data)
+}

@@ -1,0 +1,48 @@
+package portable
+
+import (
+	"github.com/ireego/ireego/internal/compile/graph"
+	"github.com/ireego/ireego/internal/compile/kernel/nest"
+	"github.com/ireego/ireego/internal/target"
+)
+
+// AddFinish defines self_sum, self_channel and self_finish for an int8 layer.
+// If the layer needs the slow form of rescaling, it says why.
+func AddFinish(s *nest.Source, l *nest.Int8, c target.Codegen) (reason string) {
+	reason = whyNotShort(l)
+	y := l.Out
+	s.Add(templates, "finish", map[string]any{
+		"Short": reason == "", "Narrow": narrow(c), "Rectified": l.Clamp.Min >= float64(y.ZeroPoint()),
+		"Zero": nest.Stored(y, y.ZeroPoint()), "Min": nest.Stored(y, l.Clamp.Min), "Max": nest.Stored(y, l.Clamp.Max),
+	})
+	return reason
+}
+
+// whyNotShort checks that the short form, which takes the high word of 4*sum times the multiplier, is exact.
+func whyNotShort(l *nest.Int8) string {
+	for o, sums := range l.Filter.Sums() {
+		if shift := rescale(l, o).Shift; shift >= 0 || shift < -29 {
+			return "a scale is 1/2 or more, or below 2^-30, so rescaling takes 64 bits"
+		}
+		if max(-sums.Low, sums.High) >= 1<<29 {
+			return "a sum may reach 2^29, so rescaling takes 64 bits"
+		}
+	}
+	return ""
+}
+
+// rescale is a channel's multiplier, with a zero written so that it suits the short form.
+func rescale(l *nest.Int8, o int) graph.Multiplier {
+	if l.Rescale[o].M == 0 {
+		return graph.Multiplier{Shift: -1}
+	}
+	return l.Rescale[o]
+}
+
+// Constants returns the self_channel of each channel, for sums of inputs in which zero stands for a real 0.
+func Constants(l *nest.Int8, zero int) func(o int) []byte {
+	return func(o int) []byte {
+		m := rescale(l, o)
+		return nest.Words(l.FoldedBias(o, zero), m.M, int32(1-m.Shift))
+	}
+}

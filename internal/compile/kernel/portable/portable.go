@@ -1,0 +1,71 @@
+// Package portable generates int8 kernels in plain C, for cores with no SIMD: the Cortex-M3 and RISC-V.
+package portable
+
+import (
+	"embed"
+	"slices"
+
+	"github.com/ireego/ireego/internal/compile/graph"
+	"github.com/ireego/ireego/internal/compile/kernel"
+	"github.com/ireego/ireego/internal/compile/kernel/layer"
+	"github.com/ireego/ireego/internal/compile/kernel/nest"
+	"github.com/ireego/ireego/internal/target"
+)
+
+//go:embed templates
+var files embed.FS
+
+var templates = nest.Templates(files)
+
+// Family suits every microcontroller, and takes the layers that faster families pass on.
+var Family = kernel.Family{
+	Suits:    func(c target.Codegen) bool { return c.Arch == target.Arm || c.Arch == target.RISCV },
+	Generate: generate,
+}
+
+func generate(n *graph.Node, c target.Codegen) kernel.Choice {
+	if op, ok := n.Op.(*graph.Add); ok && layer.IsInt8(n) {
+		return add(n, op)
+	}
+	l, reason := nest.Int8Of(n)
+	if l == nil {
+		return kernel.Choice{Reason: reason}
+	}
+	return convolution(l, c)
+}
+
+// narrow reports whether a core has only Thumb-1: eight usable registers, and no multiply with a 64-bit result.
+func narrow(c target.Codegen) bool {
+	return c.Arch == target.Arm && !slices.Contains(c.Features, target.Thumb2)
+}
+
+// blockFor returns the most pixels and channels whose sums stay in a core's registers.
+func blockFor(l *nest.Int8, c target.Codegen) (pixels, channels int) {
+	most, sums := 2, 8
+	switch {
+	case narrow(c):
+		most, sums = 1, 4
+	case c.Arch == target.RISCV:
+		most, sums = 4, 16
+	case l.Depthwise():
+		sums = 6
+	}
+	pixels = l.BlockPixels(most)
+	return pixels, min(sums/pixels, 8)
+}
+
+// loopProducts is about how many multiplies one trip of an inner loop has.
+const loopProducts = 64
+
+func convolution(l *nest.Int8, c target.Codegen) kernel.Choice {
+	pixels, channels := blockFor(l, c)
+	b := nest.New(l.Layer, l.PlainStage(pixels, c)).Blocks(channels)
+	b.AddPlainCopy(c)
+	reason := AddFinish(&b.Source, l, c)
+	b.Add(templates, "dot", struct {
+		*nest.Blocks
+		Unroll int
+	}{b, min(loopProducts/(b.Tile*b.Channels), l.Depth(), 16)})
+	weight := func(o, k int) []byte { return []byte{l.Weight(o, k)} }
+	return kernel.Choice{Kernel: b.Kernel("portable", Constants(l, nest.Stored(l.In, l.In.ZeroPoint())), weight), Reason: reason}
+}

@@ -1,0 +1,52 @@
+// Package thumb1 generates int8 convolutions and dense layers for the Cortex-M0 and M0+.
+//
+// These cores load a byte at a constant offset only as unsigned, so inputs and weights are both stored plus 128, and
+// each sum starts from -128 times the total of its window. A product then fits in 16 bits, and one multiply serves two
+// pixels that share a word: one register adds up the whole words and another their upper halves,
+// from which the sum of the lower halves follows.
+package thumb1
+
+import (
+	"embed"
+	"slices"
+
+	"github.com/ireego/ireego/internal/compile/graph"
+	"github.com/ireego/ireego/internal/compile/kernel"
+	"github.com/ireego/ireego/internal/compile/kernel/layer"
+	"github.com/ireego/ireego/internal/compile/kernel/nest"
+	"github.com/ireego/ireego/internal/compile/kernel/portable"
+	"github.com/ireego/ireego/internal/target"
+)
+
+//go:embed templates
+var files embed.FS
+
+var templates = nest.Templates(files)
+
+// Family leaves depthwise layers, whose products share no operand, to the portable kernels.
+var Family = kernel.Family{
+	Suits: func(c target.Codegen) bool {
+		return c.Arch == target.Arm && !slices.Contains(c.Features, target.Thumb2)
+	},
+	Unsigned: func(n *graph.Node) bool { return layer.IsInt8(n) && n.MACs() > 0 },
+	Generate: generate,
+}
+
+func generate(n *graph.Node, c target.Codegen) kernel.Choice {
+	l, reason := nest.Int8Of(n)
+	if l == nil || l.Depthwise() {
+		return kernel.Choice{Reason: reason}
+	}
+	stage := nest.Stage{Tile: 1, PixelStep: l.Depth(), ItemStep: 1, Type: "uint8_t", ItemSize: 1}
+	if l.BlockPixels(2) == 2 {
+		stage = nest.Stage{Tile: 2, PixelStep: 1, ItemStep: 2, Type: "uint16_t", ItemSize: 2}
+	}
+	b := nest.New(l.Layer, stage).Blocks(len(accumulators) / stage.Tile)
+	b.Started = true
+	reason = portable.AddFinish(&b.Source, l, c)
+	b.Add(templates, "stage", b)
+	b.AddAssembly("dot", dot(b), "const self_staged *stage", "const void *weights", "self_sum *sums", "const self_sum *start")
+
+	unsigned := func(o, k int) []byte { return []byte{l.Weight(o, k) ^ 0x80} }
+	return kernel.Choice{Kernel: b.Kernel("thumb1", portable.Constants(l, int(l.In.ZeroPoint())+128), unsigned), Reason: reason}
+}
