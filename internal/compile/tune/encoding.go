@@ -43,7 +43,7 @@ func storageOf(g *graph.Graph) func(*graph.Tensor) *graph.Tensor {
 		return t
 	}
 	for _, n := range g.Nodes {
-		if _, ok := n.Op.(*graph.Reshape); ok {
+		if isReshape(n) {
 			owners[n.Outputs[0]] = storage(n.Inputs[0])
 		}
 	}

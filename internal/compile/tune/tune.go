@@ -25,6 +25,7 @@ var families = []kernel.Family{
 }
 
 // Choose picks the encoding of each int8 activation, which it records in Tensor.Flipped, and then a kernel for each layer.
+// It replaces two layers by one graph.Fused where a kernel computes both.
 func Choose(g *graph.Graph, c target.Codegen) kernel.Choices {
 	return choose(g, c, families)
 }
@@ -36,8 +37,11 @@ func choose(g *graph.Graph, c target.Codegen, table []kernel.Family) kernel.Choi
 	}
 	pickEncodings(g, suited[0])
 
-	choices := kernel.Choices{}
+	choices := fuse(g, func(n *graph.Node) kernel.Choice { return suited[0].Generate(n, c) })
 	for _, n := range g.Nodes {
+		if _, fused := choices[n]; fused {
+			continue
+		}
 		if choice := fastest(n, c, suited); choice != (kernel.Choice{}) {
 			choices[n] = choice
 		}

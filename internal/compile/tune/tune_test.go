@@ -68,3 +68,19 @@ func TestHostedTargetsAreLeftAlone(t *testing.T) {
 	assert.Empty(t, choose(g, hosted, []kernel.Family{offering(kernel.Choice{Kernel: &kernel.Kernel{}})}))
 	assert.Equal(t, []bool{false, false}, flipped(g))
 }
+
+func TestAPoolJoinsTheLayerBeforeItUnlessTheTensorBetweenIsNeeded(t *testing.T) {
+	conv, reshape, pool := &graph.Conv{}, &graph.Reshape{}, &graph.Pool{Max: true}
+	g := chain(pool, conv, reshape, reshape, pool, pool, conv, pool)
+	g.Outputs = append(g.Outputs, graph.Port{Tensor: g.Nodes[6].Outputs[0]})
+	pooled := g.Nodes[4].Outputs
+	choices := choose(g, cortexM4, []kernel.Family{offering(kernel.Choice{Kernel: &kernel.Kernel{}})})
+
+	var kinds []string
+	for _, n := range g.Nodes {
+		kinds = append(kinds, n.Op.Kind())
+		assert.NotNil(t, choices[n].Kernel)
+	}
+	assert.Equal(t, []string{"max pool", "conv + max pool", "max pool", "conv", "max pool"}, kinds)
+	assert.Same(t, pooled[0], g.Nodes[1].Outputs[0])
+}

@@ -41,7 +41,9 @@ func (k *matmul) inputOffset(i int) int {
 
 func (k *matmul) packWeights(d *data, w [4]int16) {
 	if k.arithmetic == widened {
-		*d = append(*d, byte(w[0]), byte(w[1]), byte(w[2]), byte(w[3]))
+		for _, weight := range w {
+			*d = append(*d, byte(int(weight)-k.weightOffset))
+		}
 		return
 	}
 	// SMLSD subtracts the upper product, so the upper pair has the other signs.
@@ -81,11 +83,22 @@ func (b *block) multiplyWidened(onto addend) {
 		b.Op(extend(b.In, "xtb16"), x, x.ROR(8))
 	}
 	for j, w := range b.factors {
-		b.Op("sxtb16", b.spare, w)
-		b.Op("sxtb16", w, w.ROR(8))
+		b.widenWeights(b.spare, w)
+		b.widenWeights(w, w.ROR(8))
 		for i, x := range b.inputs {
 			b.Op("smlad", b.sums[i][j], evens[i], b.spare, onto(i, j))
 			b.Op("smlad", b.sums[i][j], x, w, b.sums[i][j])
 		}
+	}
+}
+
+// offsets is the register that holds weightOffset in both halves. Only the widened blockings leave it free.
+func (b *block) offsets() asm.Reg { return b.temps[len(b.temps)-len(b.inputs)-1] }
+
+func (b *block) widenWeights(to asm.Reg, from asm.Operand) {
+	if b.weightOffset == 0 {
+		b.Op("sxtb16", to, from)
+	} else {
+		b.Op("sxtab16", to, b.offsets(), from)
 	}
 }

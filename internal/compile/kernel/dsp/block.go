@@ -16,6 +16,7 @@ type multiplier struct {
 	vectorEnd, blocksEnd  asm.Mem
 
 	totals []asm.Mem // of the drained arithmetic
+	shared []asm.Mem // the constants, if all channels have the same
 }
 
 // These point at the last word that was read, so that the load which ends a loop's pass can also move them.
@@ -28,7 +29,15 @@ const (
 // which is the size of the flash cache on common parts.
 const maxSteps = 13
 
-func (m *multiplier) start(vectors asm.Reg) {
+// multiplier takes the routine's output and data from its arguments.
+func (k *matmul) multiplier(r *routine, vectors asm.Reg) *multiplier {
+	m := &multiplier{matmul: k, routine: r, out: r.keep(argOutput)}
+	if k.scaling.Shared {
+		for range k.scaling.constants(0) {
+			m.Op("ldr", regOut, argData.Post(4))
+			m.shared = append(m.shared, m.keep(regOut))
+		}
+	}
 	m.AddConst(argData, argData, -4)
 	m.weights = m.keep(argData)
 	m.AddConst(vectors, vectors, -4)
@@ -40,6 +49,7 @@ func (m *multiplier) start(vectors asm.Reg) {
 			m.totals = append(m.totals, m.slot())
 		}
 	}
+	return m
 }
 
 func (m *multiplier) tile() {
@@ -91,6 +101,9 @@ func (m *multiplier) block(channels int) *block {
 // write ends with the flags saying whether it was the last, if the block is in a loop.
 func (b *block) write(looped bool) {
 	b.Comment("%d pixels x %d channels", len(b.inputs), len(b.factors))
+	if b.weightOffset != 0 {
+		b.Const(b.offsets(), int(uint32(uint16(b.weightOffset))*0x10001))
+	}
 	head, unroll := b.unrolling()
 	passes := (b.steps() - head) / unroll
 	first := b.begin(head > 0, passes > 0)
@@ -107,12 +120,16 @@ func (b *block) write(looped bool) {
 	b.finish(looped)
 }
 
-// unrolling splits the steps into a head and a loop, as cheaply as maxSteps allows.
+// unrolling splits the steps into a head and a loop, as cheaply as their limit allows.
 func (b *block) unrolling() (head, unroll int) {
-	if b.steps() <= maxSteps {
+	limit := maxSteps
+	if len(b.factors) < b.channels && b.groupChannels() > 4*b.channels {
+		limit /= 2 // the channels left over are a small part of the work
+	}
+	if b.steps() <= limit {
 		return b.steps(), 1
 	}
-	for unroll = maxSteps; b.steps()%unroll+unroll > maxSteps; {
+	for unroll = limit; b.steps()%unroll+unroll > limit; {
 		unroll--
 	}
 	return b.steps() % unroll, unroll
@@ -209,26 +226,48 @@ func (b *block) drain() {
 	}
 }
 
-// finish requantises and stores, as many channels at a time as have room for their constants.
+// finish requantises and stores.
 func (b *block) finish(looped bool) {
-	channels, each := len(b.factors), len(b.scaling.constants(0))
-	constants := slices.Collect(slices.Chunk(b.temps[2:], each))[:len(b.temps[2:])/each]
 	b.Op("ldr", regOut, b.out)
-	for first := 0; first < channels; first += len(constants) {
-		end := min(first+len(constants), channels)
-		for i, reg := range slices.Concat(constants[:end-first]...) {
-			b.nextWord(reg, first*each+i == channels*each-1)
-		}
+	channels := len(b.factors)
+	for first := 0; first < channels; {
+		constants := b.loadConstants(channels - first)
+		end := first + len(constants)
 		if looped && end == channels {
 			b.Op("ldr", b.spare, b.blocksEnd)
+			b.AddConst(regWeights, regWeights, b.read)
 			b.Op("cmp", regWeights, b.spare)
+		} else if end == channels {
+			b.AddConst(regWeights, regWeights, b.read)
 		}
 		for _, sums := range b.sums {
-			for j := first; j < end; j++ {
-				b.requantize(b.scaling, sums[j], constants[j-first], b.spare)
+			for j, sum := range sums[first:end] {
+				b.requantize(b.scaling, sum, constants[j], b.spare)
 			}
 		}
+		first = end
 	}
+	b.store()
+}
+
+// loadConstants loads those of the next channels, as many of the ones that are left as there is room for.
+func (b *block) loadConstants(left int) [][]asm.Reg {
+	room, each := b.temps[2:], len(b.scaling.constants(0))
+	if b.scaling.Shared {
+		for i, slot := range b.shared {
+			b.Op("ldr", room[i], slot)
+		}
+		return slices.Repeat([][]asm.Reg{room[:each]}, left)
+	}
+	room = room[:min(len(room)/each, left)*each]
+	for i, reg := range room {
+		b.nextWord(reg, i == left*each-1)
+	}
+	return slices.Collect(slices.Chunk(room, each))
+}
+
+func (b *block) store() {
+	channels := len(b.factors)
 	for i, sum := range slices.Backward(slices.Concat(b.sums...)) {
 		if i == 0 {
 			b.Op("strb", sum, regOut.Post(channels))

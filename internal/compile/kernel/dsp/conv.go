@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ireego/ireego/internal/compile/graph"
 	"github.com/ireego/ireego/internal/compile/kernel"
 	"github.com/ireego/ireego/internal/compile/kernel/layer"
 )
@@ -16,6 +17,8 @@ type matmul struct {
 	blocking
 	arithmetic arithmetic
 	scaling    scaling
+
+	weightOffset int // what the widened arithmetic adds to each stored weight
 }
 
 // blocking is how many sums are in registers at once.
@@ -24,57 +27,73 @@ type blocking struct {
 	direct           bool // the input is one vector, and is read where it lies
 }
 
-func conv(f *layer.Filter, kind string) kernel.Choice {
-	if low, high := f.WeightRange(); low < -128 || high > 127 {
-		return refuse("its weights have a zero point")
+func conv(f *layer.Filter, op graph.Op) kernel.Choice {
+	k, reason := matmulOf(f)
+	if k == nil {
+		return refuse(reason)
 	}
-	k := &matmul{Filter: f}
-	reason, ok := k.pickArithmetic()
-	if !ok {
-		return refuse(noScaling(f))
-	}
-	k.pickBlocking()
+	k.pickBlocking(func(blocking) bool { return true }) // one pixel at a time is always allowed
+	result := &kernel.Kernel{Name: k.name(op), Routine: write(k.write), Data: k.pack(), Scratch: k.scratch()}
 	if f.Groups > 1 {
 		reason = cmp.Or(reason, "each group of channels is gathered apart")
-	}
-	if kind == "conv" && f.Taps() == 1 {
-		kind = "pointwise"
-	}
-	result := &kernel.Kernel{
-		Name:    fmt.Sprintf("dsp %s %dx%d%s", kind, k.pixels, k.channels, k.arithmetic),
-		Routine: write(k.write),
-		Data:    k.pack(),
-	}
-	if !k.direct {
-		result.Scratch = k.pixels * 4 * k.steps()
-		if f.Groups == 1 {
-			result.Progress = f.Progress(k.pixels, true)
-		}
+	} else if !k.direct {
+		result.Progress = f.Progress(k.pixels, true)
 	}
 	return kernel.Choice{Kernel: result, Reason: reason}
 }
 
-// pickArithmetic takes the fastest that is exact, and says why if that is not the fastest of all.
-func (k *matmul) pickArithmetic() (reason string, ok bool) {
-	if low, _ := k.WeightRange(); low == -128 {
+// matmulOf takes the fastest arithmetic that is exact. It says why if that is not the fastest of all, or there is none.
+func matmulOf(f *layer.Filter) (k *matmul, reason string) {
+	k = &matmul{Filter: f}
+	var ok bool
+	switch low, high := f.WeightRange(); {
+	case high-low > 255:
+		return nil, "its weights have several zero points"
+	case low < -128 || high > 127:
+		k.arithmetic, k.weightOffset, reason = widened, low+128, "its weights have a zero point"
+	case low == -128:
 		k.arithmetic, reason = widened, "a weight is -128"
-	} else if k.scaling, ok = scalingOf(k.Filter, 256); ok {
-		return "", true
-	} else {
+	default:
+		if k.scaling, ok = scalingOf(f, 256); ok {
+			return k, ""
+		}
 		k.arithmetic, reason = drained, "a sum may overflow 24 bits"
 	}
-	k.scaling, ok = scalingOf(k.Filter, 1)
-	return reason, ok
+	if k.scaling, ok = scalingOf(f, 1); !ok {
+		return nil, noScaling(f)
+	}
+	return k, reason
 }
 
-func (k *matmul) pickBlocking() {
-	// Each of these fills the registers.
-	options := []blocking{{pixels: 3, channels: 2}, {pixels: 2, channels: 3}, {pixels: 1, channels: 5}, {1, 5, true}}
-	if k.arithmetic == widened {
-		options = []blocking{{pixels: 2, channels: 2}, {pixels: 1, channels: 4}, {1, 4, true}}
+func (k *matmul) name(op graph.Op) string {
+	kind := "conv"
+	if _, ok := op.(*graph.Dense); ok {
+		kind = "dense"
+	} else if k.Taps() == 1 {
+		kind = "pointwise"
 	}
-	options = slices.DeleteFunc(options, func(b blocking) bool { return !k.allows(b) })
-	k.blocking = slices.MinFunc(options, func(a, b blocking) int { return k.cycles(a) - k.cycles(b) })
+	return fmt.Sprintf("dsp %s %dx%d%s", kind, k.pixels, k.channels, k.arithmetic)
+}
+
+func (k *matmul) scratch() int {
+	if k.direct {
+		return 0
+	}
+	return k.pixels * 4 * k.steps()
+}
+
+// pickBlocking takes the fastest that is wanted and allowed, if there is one.
+func (k *matmul) pickBlocking(wanted func(blocking) bool) bool {
+	// Each of these fills the registers.
+	options := []blocking{{3, 2, false}, {2, 3, false}, {1, 5, false}, {1, 5, true}}
+	if k.arithmetic == widened {
+		options = []blocking{{2, 2, false}, {1, 4, false}, {1, 4, true}}
+	}
+	options = slices.DeleteFunc(options, func(b blocking) bool { return !wanted(b) || !k.allows(b) })
+	if len(options) > 0 {
+		k.blocking = slices.MinFunc(options, func(a, b blocking) int { return k.cycles(a) - k.cycles(b) })
+	}
+	return len(options) > 0
 }
 
 // maxStagedVector is the longest single vector that is worth a copy in RAM, which saves it 4% of its time.
@@ -115,14 +134,25 @@ func (k *matmul) groupChannels() int { return k.OutChannels / k.Groups }
 
 // blockSize is the bytes of data for so many channels.
 func (k *matmul) blockSize(channels int) int {
-	return 4 * channels * (1 + k.steps() + len(k.scaling.constants(0)))
+	return 4 * channels * (1 + k.steps() + len(k.ownConstants(0)))
 }
 
-// pack lays out the data in the order in which it is read: for each block the starts, the weights and the constants.
+// ownConstants are those that a channel does not share with all the others.
+func (k *matmul) ownConstants(channel int) []int32 {
+	if k.scaling.Shared {
+		return nil
+	}
+	return k.scaling.constants(channel)
+}
+
+// pack lays out the data in the order in which it is read. Each block has its starts, its weights and its constants.
 func (k *matmul) pack() data {
 	var d data
 	if k.Padded() {
 		d.words(int32(fourOf(stored(k.In, int(k.In.ZeroPoint()))) ^ k.key()))
+	}
+	if k.scaling.Shared {
+		d.words(k.scaling.constants(0)...)
 	}
 	for group := 0; group < k.OutChannels; group += k.groupChannels() {
 		for first := group; first < group+k.groupChannels(); first += k.channels {
@@ -144,19 +174,22 @@ func (k *matmul) packBlock(d *data, first, end int) {
 		}
 	}
 	for c := first; c < end; c++ {
-		d.words(k.scaling.constants(c)...)
+		d.words(k.ownConstants(c)...)
 	}
 }
 
+// begin sets up, from the routine's arguments, the two halves of a kernel that is not direct.
+func (k *matmul) begin(r *routine) (*gatherer, *multiplier) {
+	g := r.gatherer(k.Geometry, k.InChannels/k.Groups, k.key())
+	return g, k.multiplier(r, argScratch)
+}
+
 func (k *matmul) write(r *routine) {
-	m := &multiplier{matmul: k, routine: r, out: r.keep(argOutput)}
 	if k.direct {
-		m.start(argInput)
-		m.tile()
+		k.multiplier(r, argInput).tile()
 		return
 	}
-	g := r.gatherer(k.Geometry, k.InChannels/k.Groups, k.key())
-	m.start(argScratch)
+	g, m := k.begin(r)
 	g.images(func() {
 		if k.Groups == 1 {
 			k.image(g, m)

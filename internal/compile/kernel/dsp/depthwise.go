@@ -17,13 +17,13 @@ func depthwise(f *layer.Filter) kernel.Choice {
 		}
 	}
 	name := fmt.Sprintf("dsp depthwise %dx%d", f.Y.Taps, f.X.Taps)
-	reason := cannotSlide(f.Geometry)
-	if reason == "" {
-		k := &slider{f, s}
-		return kernel.Choice{Kernel: &kernel.Kernel{Name: name + " sliding", Routine: write(k.write), Data: k.pack(), Progress: f.Progress(1, true)}}
-	}
-	if f.Y.Taps != 3 || f.X.Taps != 3 {
-		reason = ""
+	var reason string
+	if f.Y.Taps == slidingTaps && f.X.Taps == slidingTaps {
+		if f.X.Dilation == 1 {
+			k := &slider{f, s}
+			return kernel.Choice{Kernel: &kernel.Kernel{Name: name + " sliding", Routine: write(k.write), Data: k.pack(), Progress: f.Progress(1, true)}}
+		}
+		reason = "it is dilated"
 	}
 	k := &laneFilter{f, s, lanes{f.Geometry, true}}
 	return kernel.Choice{Kernel: k.lanes.kernel(name, write(k.write), k.pack()), Reason: reason}
@@ -76,10 +76,8 @@ const (
 )
 
 func (k *laneFilter) write(r *routine) {
-	var weights asm.Mem
-	k.lanes.write(r, laneCode{
-		start: func() { weights = r.keep(argData) },
-		pixel: func() { r.Op("ldr", regLaneData, weights) },
+	k.lanes.walk(r, laneCode{
+		pixel: func(weights asm.Mem) { r.Op("ldr", regLaneData, weights) },
 		word:  func(window *cursor) { k.word(r, window) },
 		temp:  regTapA,
 	})

@@ -34,6 +34,8 @@ func generate(n *graph.Node, _ target.Codegen) kernel.Choice {
 	switch op := n.Op.(type) {
 	case *graph.Conv, *graph.Depthwise, *graph.Dense:
 		return filter(n)
+	case *graph.Fused:
+		return fused(op)
 	case *graph.Add:
 		return add(n, op)
 	case *graph.Pool:
@@ -52,7 +54,7 @@ func filter(n *graph.Node) kernel.Choice {
 	case f.Groups > 1 && f.Groups == f.InChannels && f.Groups == f.OutChannels:
 		return depthwise(f)
 	}
-	return conv(f, n.Op.Kind())
+	return conv(f, n.Op)
 }
 
 func refuse(reason string) kernel.Choice { return kernel.Choice{Reason: reason} }

@@ -46,21 +46,23 @@ func (l lanes) kernel(name string, routine kernel.Routine, constants data) *kern
 
 // laneCode is what differs between the kernels.
 type laneCode struct {
-	start func() // runs once, with the data in argData
-	pixel func() // runs before each pixel's channels
+	pixel func(data asm.Mem) // if not nil, runs before each pixel's channels; the slot holds the data's address
 	word  func(window *cursor)
 	temp  asm.Reg // free between words
 }
 
-func (l lanes) write(r *routine, code laneCode) {
+// walk starts from the routine's arguments, and leaves regResults after the last output.
+func (l lanes) walk(r *routine, code laneCode) {
 	out := r.keep(argOutput)
 	w, findWindow := l.source(r)
-	code.start()
+	data := r.keep(argData)
 	w.images(func() {
 		r.loop(l.Pixels(), "pixel", regWalker, func() {
 			findWindow()
 			r.Op("ldr", regResults, out)
-			code.pixel()
+			if code.pixel != nil {
+				code.pixel(data)
+			}
 			l.channels(r, code)
 			r.Op("str", regResults, out)
 		})

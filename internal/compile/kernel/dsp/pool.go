@@ -2,7 +2,6 @@ package dsp
 
 import (
 	"math"
-	"slices"
 
 	"github.com/ireego/ireego/internal/compile/graph"
 	"github.com/ireego/ireego/internal/compile/kernel"
@@ -33,33 +32,62 @@ const (
 // straightTaps is the most taps that are written out; more go into a loop.
 const straightTaps = 16
 
-func pool(n *graph.Node, op *graph.Pool) kernel.Choice {
+// pooler is a reducer that takes maxima or averages.
+type pooler struct {
+	reducer
+	max bool
+}
+
+func poolerOf(n *graph.Node, op *graph.Pool) pooler {
 	in, out := n.Inputs[0], n.Outputs[0]
-	if in.IsConstant() {
+	g := layer.Over(in.Shape, out.Shape, op.Window, op.Height, op.Width)
+	return pooler{reducer{lanes{g, g.Padded()}, in, outputOf(out, op.Clamp)}, op.Max}
+}
+
+func pool(n *graph.Node, op *graph.Pool) kernel.Choice {
+	k := poolerOf(n, op)
+	if k.in.IsConstant() {
 		return kernel.Choice{}
 	}
-	g := layer.Over(in.Shape, out.Shape, op.Window, op.Height, op.Width)
-	k := reducer{lanes{g, g.Padded()}, in, outputOf(out, op.Clamp)}
-	switch {
-	case op.Max:
-		return kernel.Choice{Kernel: k.maxPool()}
-	case g.Taps() > math.MaxUint16:
-		return refuse("its window has more than 65,535 taps")
-	}
-	return kernel.Choice{Kernel: k.averagePool()}
+	return kernel.Choice{Kernel: k.kernel("dsp "+op.Kind(), write(k.write), k.pack())}
 }
 
-func (k reducer) maxPool() *kernel.Kernel {
+// pack gives a pool with borders padding that has no effect, and for averages how many taps of each window are inside.
+func (k pooler) pack() data {
 	var d data
-	if k.gathered {
+	switch {
+	case !k.gathered:
+	case k.max:
 		d.words(int32(fourOf(stored(k.in, math.MinInt8))))
+	default:
+		d.words(int32(fourOf(stored(k.in, 0))))
+		for pixel := range k.Batch * k.Pixels() {
+			top, bottom := k.Y.Inside(pixel / k.X.Out % k.Y.Out)
+			left, right := k.X.Inside(pixel % k.X.Out)
+			d.words(int32(max((bottom-top)*(right-left), 1)))
+		}
 	}
-	return k.kernel("dsp max pool", write(func(r *routine) {
-		k.write(r, laneCode{start: func() {}, pixel: func() {}, word: func(window *cursor) { k.maximum(r, window) }, temp: regRowsLeft})
-	}), d)
+	return d
 }
 
-func (k reducer) maximum(r *routine, window *cursor) {
+func (k pooler) write(r *routine) {
+	code := laneCode{word: func(window *cursor) { k.sum(r, window, 0, k.divide) }, temp: regRowsLeft}
+	switch {
+	case k.max:
+		code.word = func(window *cursor) { k.maximum(r, window) }
+	case k.gathered:
+		code.pixel = func(divisors asm.Mem) {
+			r.Op("ldr", regLimit, divisors)
+			r.Op("ldr", regFactor, regLimit.Post(4))
+			r.Op("str", regLimit, divisors)
+		}
+	default:
+		code.pixel = func(asm.Mem) { r.Const(regFactor, k.Taps()) }
+	}
+	k.walk(r, code)
+}
+
+func (k pooler) maximum(r *routine, window *cursor) {
 	best, difference := reducerSums[0], reducerSums[1]
 	// The subtraction sets a flag for each byte, by which SEL then chooses.
 	subtract := extend(k.in, "sub8")
@@ -79,46 +107,8 @@ func (k reducer) maximum(r *routine, window *cursor) {
 	r.Op(sized("str", k.width()), best, regResults.Post(k.width()))
 }
 
-// averagePool pads with a value of 0, and has in its data how many taps of each window are inside the image.
-func (k reducer) averagePool() *kernel.Kernel {
-	var d data
-	if k.gathered {
-		d.words(int32(fourOf(stored(k.in, 0))))
-		d = append(d, k.divisors()...)
-	}
-	return k.kernel("dsp average pool", write(func(r *routine) {
-		var divisors asm.Mem
-		code := laneCode{
-			start: func() {},
-			pixel: func() { r.Const(regFactor, k.Taps()) },
-			word:  func(window *cursor) { k.sum(r, window, 0, func(sum asm.Reg) { k.divide(r, sum) }) },
-			temp:  regRowsLeft,
-		}
-		if k.gathered {
-			code.start = func() { divisors = r.keep(argData) }
-			code.pixel = func() {
-				r.Op("ldr", regLimit, divisors)
-				r.Op("ldrh", regFactor, regLimit.Post(2))
-				r.Op("str", regLimit, divisors)
-			}
-		}
-		k.write(r, code)
-	}), d)
-}
-
-func (k reducer) divisors() []byte {
-	var image []byte
-	for pixel := range k.Pixels() {
-		top, bottom := k.Y.Inside(pixel / k.X.Out)
-		left, right := k.X.Inside(pixel % k.X.Out)
-		taps := max((bottom-top)*(right-left), 1)
-		image = append(image, byte(taps), byte(taps>>8))
-	}
-	return slices.Repeat(image, k.Batch)
-}
-
 // divide rounds half away from zero, by adding half of the divisor with the sign of the sum.
-func (k reducer) divide(r *routine, sum asm.Reg) {
+func (k pooler) divide(r *routine, sum asm.Reg) {
 	half := reducerTaps[0]
 	r.Op("lsr", half, regFactor, asm.Imm(1))
 	r.Op("eor", half, half, sum.ASR(31))
@@ -145,22 +135,22 @@ func mean(n *graph.Node, op *graph.Mean) kernel.Choice {
 	window := graph.Window{StrideH: 1, StrideW: 1, DilationH: 1, DilationW: 1}
 	g := layer.Over([]int{1, rows, taps, channels}, []int{1, rows, 1, channels}, window, 1, taps)
 	k := reducer{lanes{Geometry: g}, in, outputOf(out, graph.Clamp{Min: math.MinInt8, Max: math.MaxInt8})}
-	return kernel.Choice{Kernel: k.kernel("dsp mean", write(func(r *routine) {
-		scale := func(sum asm.Reg) {
-			r.rescale(sum, regFactor, op.Rescale, 0)
-			r.AddConst(sum, sum, k.out.ZeroPoint-k.out.Base)
-		}
-		k.write(r, laneCode{
-			start: func() {},
-			pixel: func() { r.Const(regFactor, int(op.Rescale.M)) },
+	scale := func(r *routine, sum asm.Reg) {
+		r.rescale(sum, regFactor, op.Rescale, 0)
+		r.AddConst(sum, sum, k.out.ZeroPoint-k.out.Base)
+	}
+	code := write(func(r *routine) {
+		k.walk(r, laneCode{
+			pixel: func(asm.Mem) { r.Const(regFactor, int(op.Rescale.M)) },
 			word:  func(window *cursor) { k.sum(r, window, int(in.ZeroPoint()), scale) },
 			temp:  regRowsLeft,
 		})
-	}), nil)}
+	})
+	return kernel.Choice{Kernel: k.kernel("dsp mean", code, nil)}
 }
 
 // sum adds up each channel's taps less zero, lets scale turn that into a result less the output's Base, and stores it.
-func (k reducer) sum(r *routine, window *cursor, zero int, scale func(sum asm.Reg)) {
+func (k reducer) sum(r *routine, window *cursor, zero int, scale func(r *routine, sum asm.Reg)) {
 	sums := reducerSums[:k.width()]
 	for _, sum := range sums {
 		r.Const(sum, -k.Taps()*stored(k.in, zero))
@@ -171,7 +161,7 @@ func (k reducer) sum(r *routine, window *cursor, zero int, scale func(sum asm.Re
 		}
 	})
 	for _, sum := range sums {
-		scale(sum)
+		scale(r, sum)
 		r.saturate(k.out, sum, 0, reducerTaps[0])
 	}
 	r.storeBytes(sums)

@@ -14,31 +14,19 @@ type slider struct {
 }
 
 const (
-	regIn, regTo        = asm.R0, asm.R1
-	regUpper, regLower  = asm.R2, asm.R3 // a column's first two inputs, and its third
-	regOneColumn        = asm.R12        // the sum of an output that has had its first column
-	regTwoColumns       = asm.LR
-	regUpperWeights     = asm.R4 // and the next two: a column each
-	regLowerWeights     = asm.R7 // of the first two columns
-	regShiftAndWeight   = asm.R8 // the exact form's shift below the last weight
-	regStart, regM      = asm.R9, asm.R10
-	regC                = asm.R11
-	columnsPerPass      = 12
-	columnsPerEdgePass  = 4 // the first and last rows run seldom, so their code is kept short
-	slidingWindowLength = 3
+	regIn, regTo       = asm.R0, asm.R1
+	regUpper, regLower = asm.R2, asm.R3 // a column's first two inputs, and its third
+	regOneColumn       = asm.R12        // the sum of an output that has had its first column
+	regTwoColumns      = asm.LR
+	regUpperWeights    = asm.R4 // and the next two: a column each
+	regLowerWeights    = asm.R7 // of the first two columns
+	regShiftAndWeight  = asm.R8 // the exact form's shift below the last weight
+	regStart, regM     = asm.R9, asm.R10
+	regC               = asm.R11
+	columnsPerPass     = 12
+	columnsPerEdgePass = 4 // the first and last rows run seldom, so their code is kept short
+	slidingTaps        = 3
 )
-
-func cannotSlide(g layer.Geometry) string {
-	switch {
-	case g.Y.Taps != slidingWindowLength || g.X.Taps != slidingWindowLength:
-		return "its window is not 3x3"
-	case g.X.Dilation > 1:
-		return "it is dilated"
-	case 2*g.Y.Dilation*g.RowSize() > maxOffset:
-		return "its rows are too long to reach from one pointer"
-	}
-	return ""
-}
 
 func (k *slider) pack() data {
 	var d data
@@ -174,12 +162,12 @@ func (r row) firstNew(x int) int {
 	if x == 0 {
 		return r.X.Start(0)
 	}
-	return max(r.X.Start(x), r.X.Start(x-1)+slidingWindowLength)
+	return max(r.X.Start(x), r.X.Start(x-1)+slidingTaps)
 }
 
 func (r row) outputs(first, end int) {
 	for x := first; x < end; x++ {
-		for column := r.firstNew(x); column < r.X.Start(x)+slidingWindowLength; column++ {
+		for column := r.firstNew(x); column < r.X.Start(x)+slidingTaps; column++ {
 			r.column(column, x)
 		}
 	}
@@ -254,8 +242,9 @@ func (r row) load(to asm.Reg, tap, column int) {
 		r.Const(to, r.padding())
 		return
 	}
-	if r.input(r.End-1, column)-r.in.moved > maxOffset {
-		r.in.moveTo(r.input(r.First, column))
+	// Bring the whole column within reach at once. Rows too long for that make the pointer hop, at a cycle or two each time.
+	if tap == r.First && r.input(r.End-1, column)-r.in.moved > maxOffset {
+		r.in.moveTo(r.input(tap, column))
 	}
 	r.Op(loadValue(r.In), to, r.in.at(r.input(tap, column)))
 }

@@ -4,6 +4,7 @@ package requant
 
 import (
 	"math"
+	"slices"
 
 	"github.com/ireego/ireego/internal/compile/graph"
 )
@@ -32,6 +33,7 @@ type Scaling struct {
 	Gain     int // 1 or 256
 	Linear   bool
 	Shift    int
+	Shared   bool // all channels have the same Constants
 	Channels []Constants
 }
 
@@ -51,6 +53,28 @@ func Find(channels []Channel, out Output, gain int) (Scaling, bool) {
 			return Scaling{}, false
 		}
 	}
+	if all, ok := merge(channels); ok {
+		if s, ok := find([]Channel{all}, out, gain); ok {
+			s.Shared, s.Channels = true, slices.Repeat(s.Channels, len(channels))
+			return s, true
+		}
+	}
+	return find(channels, out, gain)
+}
+
+// merge gives one channel that reaches all of the channels' sums, if they have one multiplier.
+func merge(channels []Channel) (Channel, bool) {
+	all := channels[0]
+	for _, c := range channels {
+		if c.Rescale != all.Rescale {
+			return Channel{}, false
+		}
+		all.Low, all.High = min(all.Low, c.Low), max(all.High, c.High)
+	}
+	return all, true
+}
+
+func find(channels []Channel, out Output, gain int) (Scaling, bool) {
 	if s, ok := linear(channels, out, gain); ok {
 		return s, true
 	}
