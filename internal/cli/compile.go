@@ -15,6 +15,7 @@ import (
 	"github.com/ireego/ireego/internal/compile"
 	"github.com/ireego/ireego/internal/compile/manifest"
 	"github.com/ireego/ireego/internal/diag"
+	"github.com/ireego/ireego/internal/flash"
 	"github.com/ireego/ireego/internal/report"
 )
 
@@ -34,9 +35,10 @@ With no MODEL, compile every model in ireego.yaml for each of its targets.`,
 }
 
 type compileTask struct {
-	outDir string
-	kinds  []string
-	check  bool
+	outDir  string
+	kinds   []string
+	check   bool
+	program programFlags
 }
 
 func (t *compileTask) addFlags(flags *pflag.FlagSet) {
@@ -44,6 +46,7 @@ func (t *compileTask) addFlags(flags *pflag.FlagSet) {
 	flags.StringSliceVar(&t.kinds, "emit", nil,
 		"what to write, as `KIND,...`: "+strings.Join(emitKinds(), ", ")+" (default: vmfb for the host, else static)")
 	flags.BoolVar(&t.check, "check", false, "write nothing, and exit 1 if the files in DIR are missing or stale")
+	t.program.add(flags)
 }
 
 // artefact is a file to write, by its path in the output folder.
@@ -57,6 +60,10 @@ var emitters = map[string]func(context.Context, *compilation) ([]artefact, error
 	"vmfb":   emitModule,
 	"static": emitLibrary("static"),
 	"source": emitLibrary("source"),
+	"elf":    emitImage("elf"),
+	"hex":    emitImage("hex"),
+	"bin":    emitImage("bin"),
+	"uf2":    emitImage("uf2"),
 }
 
 func emitKinds() []string { return slices.Sorted(maps.Keys(emitters)) }
@@ -65,6 +72,7 @@ func emitKinds() []string { return slices.Sorted(maps.Keys(emitters)) }
 type compilation struct {
 	*job
 	subject
+	program  programFlags
 	manifest *manifest.Manifest // of the last build
 }
 
@@ -73,7 +81,7 @@ func (t *compileTask) do(ctx context.Context, j *job) (report.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &compilation{job: j, subject: s}
+	c := &compilation{job: j, subject: s, program: t.program}
 	files, err := c.emit(ctx, t.kinds)
 	if err != nil {
 		return nil, err
@@ -150,7 +158,11 @@ func (c *compilation) module(ctx context.Context) (*compile.Build, error) {
 }
 
 func (c *compilation) library(ctx context.Context) (*compile.Build, error) {
-	return c.built(compile.Library(ctx, c.tools, c.source, c.options))
+	build, err := c.built(compile.Library(ctx, c.tools, c.source, c.options))
+	if err != nil {
+		return nil, err
+	}
+	return build, flash.CheckFit(c.profile, build.Manifest)
 }
 
 func (c *compilation) built(build *compile.Build, err error) (*compile.Build, error) {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -20,7 +21,7 @@ type hostFlags struct {
 
 func (f *hostFlags) add(flags *pflag.FlagSet) {
 	flags.IntVar(&f.threads, "threads", 0, "on the host, use `N` threads (default: up to one for each processor)")
-	flags.StringArrayVar(&f.plugins, "plugin", nil, "on the host, load an executable plugin, as `FILE[?KEY=VALUE&...]`; repeats")
+	flags.StringArrayVar(&f.plugins, "plugin", nil, "custom kernels: an executable plugin `FILE[?KEY=VALUE&...]` for the host, or a .c file for a core; repeats")
 	flags.StringArrayVar(&f.parameters, "parameters", nil, "on the host, read weights from an .irpa file, as `[SCOPE=]FILE`; repeats")
 }
 
@@ -31,7 +32,7 @@ func (f *hostFlags) options() (run.HostOptions, error) {
 	} else if f.threads > 0 {
 		options = append(options, iree.WithThreads(f.threads))
 	}
-	for _, plugin := range f.plugins {
+	for _, plugin := range slices.DeleteFunc(slices.Clone(f.plugins), isCSource) {
 		path, query, _ := strings.Cut(plugin, "?")
 		options = append(options, iree.WithPlugin(path, strings.FieldsFunc(query, func(c rune) bool { return c == '&' })...))
 	}

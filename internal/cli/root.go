@@ -15,6 +15,8 @@ func (a *app) verbs() []*cobra.Command {
 	return []*cobra.Command{
 		a.compileCommand(),
 		a.runCommand(),
+		a.flashCommand(),
+		a.targetsCommand(),
 		a.opsCommand(),
 		a.setupCommand(),
 		a.doctorCommand(),

@@ -30,6 +30,7 @@ type runTask struct {
 	outputs outputFlags
 	classes classFlags
 	host    hostFlags
+	device  deviceFlags
 	reset   bool
 }
 
@@ -39,15 +40,19 @@ func (t *runTask) addFlags(flags *pflag.FlagSet) {
 	t.classes.add(flags)
 	flags.BoolVar(&t.reset, "reset", false, "clear the model's state between samples")
 	t.host.add(flags)
+	t.device.add(flags)
 }
 
 func (t *runTask) do(ctx context.Context, j *job) (_ report.Result, err error) {
-	s, err := j.resolve(ctx)
+	s, err := t.device.resolve(ctx, j)
 	if err != nil {
 		return nil, err
 	}
 	options := run.Options{Compile: s.options, Warn: j.warn}
 	if options.Host, err = t.host.options(); err != nil {
+		return nil, err
+	}
+	if options.Device, err = t.device.options(j, s.profile, t.host.plugins); err != nil {
 		return nil, err
 	}
 	instance, err := run.Open(ctx, j.tools, s.source, s.profile, options)

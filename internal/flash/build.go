@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ireego/ireego/internal/compile"
 	"github.com/ireego/ireego/internal/compile/manifest"
 	"github.com/ireego/ireego/internal/diag"
 	"github.com/ireego/ireego/internal/session/image"
@@ -15,17 +16,11 @@ import (
 	"github.com/ireego/ireego/internal/toolchain"
 )
 
-// Library is a model that was compiled into a static library.
-type Library struct {
-	Dir      string // holds NAME.h and libNAME.a
-	Manifest *manifest.Manifest
-}
-
 // Spec says what firmware to build.
 type Spec struct {
 	Board     *target.Board
 	Codegen   target.Codegen
-	Libraries []Library
+	Libraries []*compile.Build
 	Main      []string // the C files of a program that takes the stub's place
 	Kernels   []string // C files that define the models' imports
 	InRAM     bool     // link all of it into RAM

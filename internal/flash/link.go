@@ -160,7 +160,7 @@ func (b *builder) link() (string, error) {
 	var archives []string
 	for _, library := range b.Libraries {
 		includes = append(includes, "-iquote", library.Dir)
-		archives = append(archives, filepath.Join(library.Dir, "lib"+library.Manifest.Name+".a"))
+		archives = append(archives, library.Archive())
 	}
 	files, err := b.userObjects(includes)
 	if err != nil {

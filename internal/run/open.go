@@ -5,7 +5,6 @@ import (
 
 	"github.com/ireego/ireego/internal/compile"
 	"github.com/ireego/ireego/internal/compile/manifest"
-	"github.com/ireego/ireego/internal/diag"
 	"github.com/ireego/ireego/internal/target"
 	"github.com/ireego/ireego/internal/toolchain"
 )
@@ -14,6 +13,7 @@ import (
 type Options struct {
 	Compile compile.Options // Open takes Target and Codegen from the profile
 	Host    HostOptions
+	Device  DeviceOptions
 
 	Warn func(warning string) // hears the compiler's warnings; may be nil
 }
@@ -22,7 +22,7 @@ type Options struct {
 func Open(ctx context.Context, tools *toolchain.Toolchain, source compile.Source, profile *target.Profile, options Options) (Instance, error) {
 	options.Compile.Target, options.Compile.Codegen = profile.Name(), profile.Codegen()
 	if profile.Board() != nil {
-		return nil, diag.Errorf(diag.Input, "cannot run on %s", profile.Name())
+		return OpenDevice(ctx, tools, source, profile, options)
 	}
 	return OpenHost(ctx, tools, source, options)
 }

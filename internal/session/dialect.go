@@ -9,17 +9,18 @@ import (
 	"github.com/ireego/ireego/internal/target"
 )
 
-// dialect holds the monitor commands that differ between servers.
+// dialect holds what differs between servers.
 type dialect struct {
-	reset       []string // leave the core halted at its first instruction
-	beforeFlash []string
+	reset        []string // leave the core halted at its first instruction
+	beforeFlash  []string
+	runsOnDetach bool // even a blank machine, which then locks up and takes the server with it
 }
 
 var (
 	commonDialect = dialect{reset: []string{"reset halt"}, beforeFlash: []string{"reset halt"}}
 
 	dialects = map[target.Method]dialect{
-		target.QEMU:    {reset: []string{"system_reset"}},
+		target.QEMU:    {reset: []string{"system_reset"}, runsOnDetach: true},
 		target.OpenOCD: {reset: []string{"reset halt"}, beforeFlash: []string{"reset init"}},
 		target.PyOCD:   commonDialect,
 		target.ProbeRS: commonDialect,

@@ -10,6 +10,7 @@ import (
 	"net"
 	"os"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/ireego/ireego/internal/diag"
@@ -37,7 +38,7 @@ type Options struct {
 	UART         io.Writer // gets what the board prints
 }
 
-// Session is a connection to one halted device. It serves one caller at a time; any number may be open at once.
+// Session is a connection to one halted device. It serves one caller at a time; any number of devices may be open at once.
 type Session struct {
 	tools   *toolchain.Toolchain
 	board   *target.Board
@@ -54,10 +55,12 @@ type Session struct {
 	breakpoint *uint64 // where one is set
 	ready      bool    // the stub waits for a command
 	released   bool
+	unclaim    func()
 }
 
 // Open starts a server if need be, and connects. The board may be nil if Options.Server is set, for a session that
-// only identifies the device. A server that was started ends with Close, or with ctx.
+// only identifies the device. It waits for any other session on the same probe.
+// A server that was started ends with Close, or with ctx.
 func Open(ctx context.Context, tools *toolchain.Toolchain, board *target.Board, options Options) (*Session, error) {
 	s := &Session{tools: tools, board: board, options: options, clock: clock{unit: Cycles, ticksPerUnit: 1}}
 	if err := s.connect(ctx); err != nil {
@@ -67,7 +70,27 @@ func Open(ctx context.Context, tools *toolchain.Toolchain, board *target.Board, 
 	return s, nil
 }
 
+// links holds a one-place channel for each way to a real device, on which sessions wait their turn.
+var links sync.Map
+
+func (s *Session) claim(ctx context.Context) error {
+	o := s.options
+	turn, _ := links.LoadOrStore([3]string{o.Server, o.ProbeConfig, o.Serial}, make(chan struct{}, 1))
+	select {
+	case turn.(chan struct{}) <- struct{}{}:
+		s.unclaim = sync.OnceFunc(func() { <-turn.(chan struct{}) })
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
 func (s *Session) connect(ctx context.Context) (err error) {
+	if !s.Emulated() {
+		if err := s.claim(ctx); err != nil {
+			return err
+		}
+	}
 	var conn net.Conn
 	switch {
 	case s.options.Server != "":
@@ -129,7 +152,10 @@ func (s *Session) Close() {
 		if !s.Emulated() && !s.released {
 			ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 			defer cancel()
-			_ = errors.Join(s.clearBreakpoint(ctx), s.client.Detach(ctx)) // the link may be what failed
+			// The link may be what failed.
+			if s.clearBreakpoint(ctx) == nil && !s.dialect.runsOnDetach {
+				_ = s.client.Detach(ctx)
+			}
 		}
 		s.client.Close()
 	}
@@ -138,6 +164,9 @@ func (s *Session) Close() {
 	}
 	if s.uart != nil {
 		s.uart.close()
+	}
+	if s.unclaim != nil {
+		s.unclaim()
 	}
 }
 

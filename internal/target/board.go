@@ -123,8 +123,8 @@ func (b *Board) Emulated() bool { return b.FlashWith == QEMU }
 
 // Region is a range of addresses.
 type Region struct {
-	Origin uint64 `yaml:"origin"`
-	Size   Size   `yaml:"size"`
+	Origin uint64 `yaml:"origin" json:"origin"`
+	Size   Size   `yaml:"size" json:"bytes"`
 }
 
 // End is the first address past the region.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/ireego/ireego/internal/compile"
 	"github.com/ireego/ireego/internal/compile/manifest"
 	"github.com/ireego/ireego/internal/flash"
 	"github.com/ireego/ireego/internal/target"
@@ -54,7 +55,7 @@ func Spec(t testing.TB, profile *target.Profile, names ...string) flash.Spec {
 	t.Helper()
 	spec := flash.Spec{Board: profile.Board(), Codegen: profile.Codegen()}
 	for _, name := range names {
-		spec.Libraries = append(spec.Libraries, flash.Library{Dir: compileSpecimen(t, spec.Codegen, name), Manifest: Manifest(name)})
+		spec.Libraries = append(spec.Libraries, &compile.Build{Dir: compileSpecimen(t, spec.Codegen, name), Manifest: Manifest(name)})
 	}
 	return spec
 }

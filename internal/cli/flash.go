@@ -1,0 +1,181 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ireego/ireego/internal/compile"
+	"github.com/ireego/ireego/internal/diag"
+	"github.com/ireego/ireego/internal/flash"
+	"github.com/ireego/ireego/internal/report"
+	"github.com/ireego/ireego/internal/run"
+	"github.com/ireego/ireego/internal/target"
+)
+
+// flashVerb is one use of `ireego flash`.
+type flashVerb struct {
+	*app
+	models      modelFlags
+	device      deviceFlags
+	program     programFlags
+	via         choice
+	drive, port string
+	monitor     bool
+}
+
+func (a *app) flashCommand() *cobra.Command {
+	v := &flashVerb{app: a, via: choiceOf(target.Bootloaders)}
+	cmd := &cobra.Command{
+		Use:   "flash MODEL... | IMAGE",
+		Short: "Put models, or a firmware image, on a board and test them there",
+		Long: `Build firmware around one or more models, or take an .elf, .hex, .bin or .uf2 file, and put it on a board.
+Through a debug server, the image is read back and each model is tested against this machine's result.
+A core's name means its emulated board.`,
+		Example: `  ireego flash kws.tflite --target nucleo-l4r5zi
+  ireego flash kws.tflite vww.tflite --target pico2 --drive /media/RP2350
+  ireego flash kws.tflite --target cortex-m4f --main app.c --monitor
+  ireego flash kws.hex --target microbit-v2 --probe pyocd`,
+		RunE: a.action(v.do),
+	}
+	v.models.addTo(cmd)
+	flags := cmd.Flags()
+	flags.Lookup("target").Usage = "the board `T`: a built-in one, a board file, a core's emulated board, or auto with --server"
+	flags.Lookup("cpu").Hidden = true
+	v.program.add(flags)
+	flags.BoolVar(&v.monitor, "monitor", false, "show the UART, until the program ends, --timeout passes or Ctrl-C")
+	v.device.add(flags)
+	flags.Var(&v.via, "via", "use the board's bootloader, not a probe")
+	flags.StringVar(&v.drive, "drive", "", "the board's mounted drive, or the `DIR` that it is mounted in")
+	flags.StringVar(&v.port, "port", "", "the board's serial `PORT`, for --monitor or bossac")
+	return cmd
+}
+
+func (v *flashVerb) do(ctx context.Context, args []string) (report.Result, error) {
+	if len(args) == 0 {
+		return nil, diag.Errorf(diag.Input, "there is nothing to flash").Hintf("name a model or an image, as in `ireego flash model.tflite --target cortex-m4f`")
+	}
+	profile, err := v.board(ctx)
+	if err != nil {
+		return nil, err
+	}
+	d := &run.Deployment{Board: profile.Board()}
+	if d.Options, err = v.options(ctx, d.Board); err != nil {
+		return nil, err
+	}
+	result := &report.Flashed{Target: profile.Name(), Deployment: d}
+	if slices.ContainsFunc(args, flash.IsImage) {
+		err = v.readImage(args, result)
+	} else {
+		err = v.build(ctx, args, profile, result)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if v.monitor {
+		d.Monitor = v.console.Stream()
+	}
+	if err = d.Do(ctx, v.tools); err != nil && diag.From(err).Kind != diag.Check {
+		return nil, err
+	}
+	return result, err
+}
+
+func (v *flashVerb) board(ctx context.Context) (*target.Profile, error) {
+	const hint = "name one with --target; `ireego targets` lists them"
+	if len(v.models.targets) != 1 {
+		return nil, diag.Errorf(diag.Input, "flash takes one board, and was given %d", len(v.models.targets)).Hintf(hint)
+	}
+	profile, err := v.device.board(ctx, v.tools, v.models.request(v.models.targets[0]))
+	if err == nil && profile.Board() == nil {
+		return nil, diag.Errorf(diag.Input, "%s is not a board", profile.Name()).Hintf(hint)
+	}
+	return profile, err
+}
+
+func (v *flashVerb) options(ctx context.Context, board *target.Board) (flash.Options, error) {
+	o, err := v.device.session()
+	if err != nil {
+		return flash.Options{}, err
+	}
+	return flash.Options{Options: o, Via: target.Method(v.via.value), Drive: v.drive, Port: v.port}.Choose(ctx, v.tools, board)
+}
+
+func (v *flashVerb) readImage(args []string, result *report.Flashed) (err error) {
+	if len(args) > 1 || v.program.main != nil {
+		return diag.Errorf(diag.Input, "an image is a whole firmware, so nothing can be added to it").Hintf("give one image, or else models")
+	}
+	d := result.Deployment
+	if d.Image, err = flash.ReadImage(args[0], d.Board); err != nil {
+		return err
+	}
+	if inRAM := d.Image.Within(d.Board.RAM); v.device.ram && !inRAM {
+		return diag.Errorf(diag.Input, "%s is linked for flash, so --ram cannot apply", args[0]).Hintf("give the model in place of the image")
+	} else if inRAM {
+		result.RAM = d.Image.Size()
+	} else {
+		result.Flash = d.Image.Size()
+	}
+	result.Names = args
+	return nil
+}
+
+func (v *flashVerb) build(ctx context.Context, paths []string, profile *target.Profile, result *report.Flashed) error {
+	subjects, err := v.subjects(paths, profile)
+	if err != nil {
+		return err
+	}
+	var libraries []*compile.Build
+	for i, s := range subjects {
+		build, err := compile.Library(ctx, v.tools, s.source, s.options)
+		if err != nil {
+			return err
+		}
+		for _, warning := range build.Manifest.Warnings {
+			v.console.Warnf("%s: %s", paths[i], warning)
+		}
+		libraries, result.Names = append(libraries, build), append(result.Names, s.options.Name)
+	}
+	spec := v.program.spec(profile, libraries...)
+	spec.InRAM = v.device.ram
+	firmware, err := flash.Build(ctx, v.tools, spec)
+	if err != nil {
+		return err
+	}
+	d := result.Deployment
+	d.Image, result.Flash, result.RAM = firmware.Image, firmware.Flash, firmware.RAM
+	if spec.Main != nil {
+		return nil
+	}
+	for i, s := range subjects {
+		test := &run.SelfTest{Manifest: libraries[i].Manifest}
+		// The firmware is still of use if the host cannot run the model, as with a custom kernel in C.
+		if err := test.Expect(ctx, v.tools, s.source, run.Options{Compile: s.options}); err != nil && ctx.Err() == nil {
+			v.console.Warnf("%s: the self-test has nothing to compare with: %v", paths[i], err)
+		}
+		d.Tests = append(d.Tests, test)
+	}
+	return context.Cause(ctx)
+}
+
+// subjects gives each model a name of its own, since all share one image. Their macros make case count for nothing.
+func (v *flashVerb) subjects(paths []string, profile *target.Profile) (subjects []subject, err error) {
+	if len(paths) > 1 && v.models.name != "" {
+		return nil, diag.Errorf(diag.Input, "--name is for one model, and there are %d", len(paths)).Hintf("each is named after its file")
+	}
+	for _, path := range paths {
+		s, err := v.models.subject(path, profile)
+		if err != nil {
+			return nil, err
+		}
+		taken := func(other subject) bool { return strings.EqualFold(other.options.Name, s.options.Name) }
+		for stem, n := s.options.Name, 2; slices.ContainsFunc(subjects, taken); n++ {
+			s.options.Name = fmt.Sprintf("%.60s_%d", stem, n)
+		}
+		subjects = append(subjects, s)
+	}
+	return subjects, nil
+}
