@@ -13,6 +13,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/ireego/ireego/internal/tensor"
+	"github.com/ireego/ireego/internal/tensor/tensorfile"
 	"github.com/ireego/ireego/internal/testenv"
 )
 
@@ -22,6 +24,7 @@ func init() {
 	commands["cases"] = unpackCases
 	commands["await"] = await
 	commands["head"] = head
+	commands["unnpy"] = unnpy
 }
 
 func usage(ts *testscript.TestScript, ok bool, form string) {
@@ -78,7 +81,7 @@ func child(value any, step string) any {
 	case map[string]any:
 		return value[step]
 	case []any:
-		if step == "#" {
+		if step == "length" {
 			return len(value)
 		} else if i, err := strconv.Atoi(step); err == nil && i < len(value) {
 			return value[i]
@@ -105,4 +108,15 @@ func await(ts *testscript.TestScript, negated bool, args []string) {
 func head(ts *testscript.TestScript, negated bool, args []string) {
 	usage(ts, !negated && len(args) == 3, "head BYTES FROM TO")
 	ts.Check(os.WriteFile(ts.MkAbs(args[2]), []byte(ts.ReadFile(args[1])[:number(ts, args[0])]), 0o644))
+}
+
+func unnpy(ts *testscript.TestScript, negated bool, args []string) {
+	usage(ts, !negated && len(args) >= 2, "unnpy TO FILE.npy...")
+	var data []byte
+	for _, path := range args[1:] {
+		samples, err := tensorfile.Read(tensorfile.Binding{Argument: ts.MkAbs(path)}, tensor.Spec{}, tensorfile.Options{})
+		ts.Check(err)
+		data = append(data, samples.Data...)
+	}
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), data, 0o644))
 }

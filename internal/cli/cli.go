@@ -70,6 +70,7 @@ func Main(args []string, stdout, stderr io.Writer) int {
 		cancel(interrupted)
 		select {
 		case end = <-done:
+		case <-signals:
 		case <-time.After(patience):
 		}
 		end = outcome{command: end.command, err: interrupted}

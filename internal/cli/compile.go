@@ -25,10 +25,10 @@ func (a *app) compileCommand() *cobra.Command {
 		Short: "Compile a model into a library, a module, a Go package or a firmware image",
 		Long: `Compile a .tflite, .onnx or MLIR model, and write what --emit asks for with NAME.json, its manifest.
 With no MODEL, compile every model in ireego.yaml for each of its targets.`,
-		Example: `  ireego compile kws.tflite                                  # kws.vmfb, for this machine
-  ireego compile kws.tflite --target cortex-m4f -o generated  # kws.h and libkws.a
-  ireego compile kws.tflite --target cortex-m4f --emit source # for your own toolchain
-  ireego compile --check                                     # are the committed files stale?`,
+		Example: `  ireego compile kws.tflite                                    # kws.vmfb, for this machine
+  ireego compile kws.tflite --target cortex-m4f -o generated   # kws.h and libkws.a
+  ireego compile kws.tflite --target cortex-m4f --emit source  # for your own toolchain
+  ireego compile --check                                       # are the committed files stale?`,
 	}, batchVerb{newTask: func() task { return &compileTask{} }})
 	completeWith(cmd, "emit", cobra.FixedCompletions(emitKinds(), cobra.ShellCompDirectiveNoFileComp))
 	return cmd
@@ -177,10 +177,6 @@ func (c *compilation) built(build *compile.Build, err error) (*compile.Build, er
 }
 
 func emitModule(ctx context.Context, c *compilation) ([]artefact, error) {
-	if !c.options.Codegen.Hosted {
-		return nil, diag.Errorf(diag.Input, "a .vmfb needs an operating system, and %s has none", c.profile.Name()).
-			Hintf("use --emit static for a C library")
-	}
 	build, err := c.module(ctx)
 	if err != nil {
 		return nil, err

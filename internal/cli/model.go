@@ -39,7 +39,7 @@ func (m *modelFlags) add(flags *pflag.FlagSet) {
 	flags.StringVar(&m.name, "name", "", "the `NAME` of generated files and symbols (default: the model file's)")
 	flags.Var(&m.kernels, "kernels", "generic leaves every layer to IREE's own code")
 	flags.StringVar(&m.function, "function", "", "the entry point or signature to use, by `NAME`")
-	flags.StringArrayVar(&m.shapes, "shape", nil, "fix an input's shape or a named dimension, as `NAME=1x49x10` or batch=4")
+	flags.StringArrayVar(&m.shapes, "shape", nil, "fix an input's shape or a named dimension: `NAME=SIZES`, as in x=1x49x10 or batch=4")
 	flags.StringVar(&m.floatABI, "float-abi", "", "a core's float `ABI`: soft or hard (default: hard where there is an FPU)")
 	flags.StringVar(&m.cpu, "cpu", "", "the `CPU` of a Linux target, such as x86-64-v3 or cortex-a53")
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/ireego/ireego/internal/diag"
+	"github.com/ireego/ireego/internal/toolchain"
 )
 
 // verbs are listed in the order that help shows them.
@@ -36,6 +37,7 @@ and runs and measures it on this machine, in an emulator or on a board.`,
 		Example: `  ireego run kws.tflite --input yes.npy
   ireego compile kws.tflite --target cortex-m4f -o generated
   ireego profile kws.tflite --target nucleo-l4r5zi`,
+		Version:       toolchain.IreegoVersion(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}

@@ -43,8 +43,10 @@ func (a *app) configure(cmd *cobra.Command) (err error) {
 			return diag.Errorf(diag.Input, "cannot work in %s: %w", a.global.directory, errors.Unwrap(err)).Hintf("give -C a folder")
 		}
 	}
-	if a.project, err = project.Load(projectKeys(cmd.Root())); err != nil {
-		return err
+	if a.project = new(project.Project); !slices.Contains(projectFree, cmd.Name()) {
+		if a.project, err = project.Load(projectKeys(cmd.Root())); err != nil {
+			return err
+		}
 	}
 	targets := project.Settings{"target": {Values: a.project.TargetsOf(project.Model{})}}
 	if err := fillFlags(cmd.Flags(), a.project.Settings, targets); err != nil {
@@ -54,6 +56,9 @@ func (a *app) configure(cmd *cobra.Command) (err error) {
 	a.tools, err = toolchain.New(toolchain.Options{CacheDir: a.global.cacheDir, Offline: a.global.offline, Progress: a.console})
 	return err
 }
+
+// projectFree are the verbs that must answer even beside a broken ireego.yaml.
+var projectFree = []string{"version", "ops"}
 
 // The flags that are not settings of a job.
 var (

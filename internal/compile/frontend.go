@@ -2,6 +2,7 @@ package compile
 
 import (
 	"fmt"
+	"maps"
 
 	"github.com/ireego/ireego/internal/compile/graph"
 	"github.com/ireego/ireego/internal/compile/lower"
@@ -9,6 +10,7 @@ import (
 	"github.com/ireego/ireego/internal/compile/pass"
 	"github.com/ireego/ireego/internal/compile/tflite"
 	"github.com/ireego/ireego/internal/diag"
+	"github.com/ireego/ireego/internal/tensor"
 )
 
 // parse reads a model that isGraph.
@@ -16,7 +18,13 @@ func (j *job) parse() (*graph.Graph, error) {
 	if j.model.graph != nil {
 		return j.model.graph, nil
 	}
-	g, err := tflite.Read(j.model.data, tflite.Options{Function: j.Function, Shapes: j.Shapes})
+	// A .tflite names no dimensions, so a lone size is the shape of an input of rank 1.
+	shapes := map[string]tensor.Shape{}
+	for name, size := range j.Dims {
+		shapes[name] = tensor.Shape{size}
+	}
+	maps.Copy(shapes, j.Shapes)
+	g, err := tflite.Read(j.model.data, tflite.Options{Function: j.Function, Shapes: shapes})
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", j.model.path, err)
 	}
@@ -55,7 +63,9 @@ func (j *job) graph() (*graph.Graph, error) {
 	return g, nil
 }
 
-func (j *job) lowerOptions() lower.Options { return lower.Options{Codegen: j.Codegen, Tuned: !j.Generic} }
+func (j *job) lowerOptions() lower.Options {
+	return lower.Options{Codegen: j.Codegen, Tuned: !j.Generic}
+}
 
 // importMLIR returns the MLIR of a model that is neither a graph nor a .vmfb.
 func (j *job) importMLIR() ([]byte, error) {
@@ -64,4 +74,3 @@ func (j *job) importMLIR() ([]byte, error) {
 	}
 	return j.model.data, nil
 }
-

@@ -23,6 +23,9 @@ type Source struct {
 // File is the model in a .tflite, .onnx, .mlir, .mlirbc or .vmfb file.
 func File(path string) Source { return Source{path: path} }
 
+// Path is the model's file.
+func (s Source) Path() string { return s.path }
+
 // Graph is a model made in memory. Compiling changes the graph, so each serves once.
 func Graph(g *graph.Graph) Source { return Source{path: "graph", graph: g} }
 

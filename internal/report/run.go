@@ -90,6 +90,8 @@ func renderTop(p *Printer, c *run.Classifier) {
 		name := className(class)
 		if rank == 0 {
 			name = Bold(name)
+		} else if class.Score == 0 && c.HasProbabilities() {
+			break
 		}
 		table.Row(name, score(c, class), scoreBar(c, class))
 	}

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/ireego/ireego/internal/compile"
-	"github.com/ireego/ireego/internal/compile/manifest"
 	"github.com/ireego/ireego/internal/diag"
 	"github.com/ireego/ireego/internal/tensor"
 	"github.com/ireego/ireego/internal/toolchain"
@@ -33,7 +32,7 @@ func OpenHost(ctx context.Context, tools *toolchain.Toolchain, source compile.So
 		return nil, diag.Errorf(diag.Input, "code for %s cannot run on this %s machine", options.Compile.Target, runtime.GOARCH).
 			Hintf("use --target host here, or compile for %s and run the .vmfb there", options.Compile.Target)
 	}
-	build, err := compile.Module(ctx, tools, source, options.Compile)
+	build, err := moduleOf(ctx, tools, source, options.Compile)
 	if err != nil {
 		return nil, err
 	}
@@ -42,39 +41,29 @@ func OpenHost(ctx context.Context, tools *toolchain.Toolchain, source compile.So
 	if err := h.load(); err != nil {
 		return nil, err
 	}
-	h.inputs, h.outputs = specsOf(build.Manifest.Inputs, h.function.Inputs()), specsOf(build.Manifest.Outputs, h.function.Outputs())
 	return h, nil
 }
 
 func (h *Host) load() (err error) {
+	m := h.build.Manifest
 	if h.module, err = iree.Open(h.build.VMFB(), h.options...); err != nil {
 		return err
 	}
-	if h.function, err = h.module.Function(h.build.Manifest.Function); err != nil {
+	if h.function, err = h.module.Function(m.Function); err != nil {
 		h.module.Close()
 		return err
 	}
-	h.state = nil
-	for _, state := range h.build.Manifest.States {
+	h.inputs, h.outputs, h.state = declaredSpecs(h.function.Inputs()), declaredSpecs(h.function.Outputs()), nil
+	if !describes(m, h.function) {
+		return nil
+	}
+	h.inputs, h.outputs = describedSpecs(m.Inputs), describedSpecs(m.Outputs)
+	for _, state := range m.States {
 		initial := tensor.New(state.Type, state.Shape)
 		copy(initial.Data, state.Initial)
 		h.state = append(h.state, toRuntime(initial))
 	}
 	return nil
-}
-
-// specsOf prefers the manifest, which knows names and quantisation, to what the module says of itself.
-func specsOf(described []manifest.Tensor, declared []iree.Spec) []tensor.Spec {
-	var specs []tensor.Spec
-	for _, t := range described {
-		specs = append(specs, t.Spec)
-	}
-	if specs == nil {
-		for _, spec := range declared {
-			specs = append(specs, tensor.Spec{Name: spec.Name, Type: tensor.Type(spec.Type), Shape: spec.Shape})
-		}
-	}
-	return specs
 }
 
 // Inputs implements Instance. A spec has no type where the module does not declare one.
@@ -108,7 +97,7 @@ func (h *Host) Run(ctx context.Context, inputs []tensor.Tensor) ([]tensor.Tensor
 	outputs := make([]tensor.Tensor, len(h.outputs))
 	for i, spec := range h.outputs {
 		outputs[i] = tensor.Tensor{Type: tensor.Type(results[i].Type), Shape: results[i].Shape, Data: results[i].Data}
-		if spec.Type.Size() == outputs[i].Type.Size() {
+		if spec.Type.IsUnsigned() && spec.Type.Size() == outputs[i].Type.Size() {
 			outputs[i].Type = spec.Type // the module's integers have no sign
 		}
 	}

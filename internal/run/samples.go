@@ -22,8 +22,8 @@ func ReadInputs(arguments []string, specs []tensor.Spec, options tensorfile.Opti
 	inputs := make(Inputs, len(specs))
 	for i, binding := range bindings {
 		if binding.Argument == "" {
-			return nil, tensorfile.ListTensors(diag.Errorf(diag.Input, "no --input is given for %q; the model takes", specs[i].Name), specs).
-				Hintf("add --input FILE for each, in that order, or --input NAME=FILE")
+			return nil, tensorfile.ListTensors(diag.Errorf(diag.Input, "no --input is given for %q", specs[i].Name), specs).
+				Hintf("add --input FILE for each of these, in that order, or --input NAME=FILE")
 		}
 		if inputs[i], err = tensorfile.Read(binding, specs[i], options); err != nil {
 			return nil, err

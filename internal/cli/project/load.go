@@ -1,7 +1,9 @@
 package project
 
 import (
+	"bytes"
 	"errors"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -25,6 +27,9 @@ type Keys struct {
 func Load(keys Keys) (*Project, error) {
 	data, err := os.ReadFile(FileName)
 	if errors.Is(err, fs.ErrNotExist) {
+		if _, err := os.Stat("ireego.yml"); err == nil {
+			return nil, diag.Errorf(diag.Input, "ireego.yml is not read").Hintf("rename it to %s", FileName)
+		}
 		return &Project{}, nil
 	} else if err != nil {
 		return nil, diag.Errorf(diag.Input, "%w", err)
@@ -34,16 +39,28 @@ func Load(keys Keys) (*Project, error) {
 
 // Parse reads the file's content.
 func Parse(data []byte, keys Keys) (*Project, error) {
-	var document yaml.Node
-	// Decoding into a plain value is what finds repeated keys and aliases that contain themselves.
-	if err := errors.Join(yaml.Unmarshal(data, new(any)), yaml.Unmarshal(data, &document)); err != nil {
-		cause, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(err.Error(), "yaml: "), "unmarshal errors:\n  "), "\n")
-		return nil, diag.Errorf(diag.Input, "%s is not valid YAML: %s", FileName, cause).Hintf("indent with spaces, and give each key once")
+	var top *yaml.Node
+	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
+		var document yaml.Node
+		err := decoder.Decode(&document)
+		if err == nil {
+			err = document.Decode(new(any)) // which finds repeated keys, and aliases that contain themselves
+		}
+		switch {
+		case errors.Is(err, io.EOF) && top == nil:
+			return &Project{}, nil
+		case errors.Is(err, io.EOF):
+			return keys.project(top)
+		case err != nil:
+			cause, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(err.Error(), "yaml: "), "unmarshal errors:\n  "), "\n")
+			return nil, diag.Errorf(diag.Input, "%s is not valid YAML: %s", FileName, cause).Hintf("indent with spaces, and give each key once")
+		case isEmpty(document.Content[0]):
+		case top != nil:
+			return nil, errorAt(document.Content[0], "a second document starts here").Hintf("remove the `---` line above it")
+		default:
+			top = document.Content[0]
+		}
 	}
-	if len(document.Content) == 0 {
-		return &Project{}, nil
-	}
-	return keys.project(document.Content[0])
 }
 
 func (k Keys) project(node *yaml.Node) (*Project, error) {
