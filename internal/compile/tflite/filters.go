@@ -63,9 +63,11 @@ func depthwise(l *layer) *graph.Tensor {
 func transposeConv(l *layer) *graph.Tensor {
 	o, x := l.options, l.ranked(2, 4)
 	w := l.filter(1, x, 4, 0)
-	shape := l.declaredShape()
+	var shape tensor.Shape
 	if l.stored(0).IsConstant() {
-		shape = l.counted(0, 4)
+		shape = l.ints(0)
+	} else {
+		shape = l.declaredShape()
 	}
 	l.require(len(shape) == 4 && shape[3] == w.Shape[0] && x.Shape[3] == w.Shape[3], "weights %s do not suit input %s and an output of %s", w, x, shape)
 	out := l.out(x, replaced(shape, 0, x.Shape[0]))

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ireego/ireego/internal/compile/graph"
+	"github.com/ireego/ireego/internal/compile/tflite/schema"
 	"github.com/ireego/ireego/internal/diag"
 	"github.com/ireego/ireego/internal/tensor"
 )
@@ -32,18 +33,16 @@ type elementKind struct {
 	held tensor.Type // Invalid if we have no such type
 }
 
-var elementKinds = []elementKind{
-	{"float32", tensor.Float32}, {"float16", tensor.Float16}, {"int32", tensor.Int32}, {"uint8", tensor.Uint8},
-	{"int64", tensor.Int64}, {name: "string"}, {"bool", tensor.Bool}, {"int16", tensor.Int16}, {name: "complex64"},
-	{"int8", tensor.Int8}, {name: "float64"}, {name: "complex128"}, {name: "uint64"}, {name: "resource"}, {name: "variant"},
-	{"uint32", tensor.Uint32}, {"uint16", tensor.Uint16}, {"int4", tensor.Int8}, {name: "bfloat16"}, {name: "int2"}, {name: "uint4"},
+var heldTypes = map[string]tensor.Type{
+	"float32": tensor.Float32, "float16": tensor.Float16, "bool": tensor.Bool, "int4": tensor.Int8, "int8": tensor.Int8, "uint8": tensor.Uint8,
+	"int16": tensor.Int16, "uint16": tensor.Uint16, "int32": tensor.Int32, "uint32": tensor.Uint32, "int64": tensor.Int64,
 }
 
 func kindOf(code int) elementKind {
-	if code >= len(elementKinds) {
+	if code >= len(schema.Types) {
 		return elementKind{name: fmt.Sprint("number ", code)}
 	}
-	return elementKinds[code]
+	return elementKind{schema.Types[code], heldTypes[schema.Types[code]]}
 }
 
 func decodeTensor(t table, index int, buffers []table) *declaration {
