@@ -112,10 +112,11 @@ func (l *layer) repeat(x *graph.Tensor, shape tensor.Shape) *graph.Tensor {
 	return l.pointwise("broadcast", out, list(x), func(v ...*expr.Expr) *expr.Expr { return v[0] })
 }
 
+// zerosLike gives stored zeros, whatever the zero point, as the reference does.
 func zerosLike(l *layer) *graph.Tensor {
-	x := l.in(0)
-	out := l.moved(x, x.Shape)
-	return l.pointwise("fill", out, nil, func(...*expr.Expr) *expr.Expr { return expr.Constant(expr.TypeOf(out.Type), out.ZeroPoint()) })
+	out := l.declared(0, l.stored(0).Shape)
+	l.require(out.Type == l.inputs[0].kind.held, "tensors %s and %s must have one type", l.stored(0), out)
+	return l.pointwise("fill", out, nil, func(...*expr.Expr) *expr.Expr { return expr.Constant(expr.TypeOf(out.Type), 0) })
 }
 
 func rangeOf(l *layer) *graph.Tensor {

@@ -125,8 +125,8 @@ func (l *layer) softmax8(x, out *graph.Tensor, beta float32, short bool) func(ro
 func (l *layer) softmax16(x *graph.Tensor, beta float32) func(row) function {
 	const span = 65535
 	m := l.multiplier(l.scale64(x) * float64(beta) / (10.0 / span))
-	expTable := interpolated(10.0/span, math.MaxInt16, func(v float32) float32 { return float32(math.Exp(float64(v))) })
-	reciprocalTable := interpolated(1.0/span, math.MinInt16, func(v float32) float32 { return 1 / (1 + v) })
+	expTable := interpolated(10.0/span, math.MaxInt16, 2.0/span, func(v float32) float32 { return float32(math.Exp(float64(v))) })
+	reciprocalTable := interpolated(1.0/span, math.MinInt16, 2.0/span, func(v float32) float32 { return 1 / (1 + v) })
 	return func(r row) function {
 		largest := r.max()
 		exp := func(v *expr.Expr) *expr.Expr { return expTable(m.Of(v.Sub(largest)).Add(math.MaxInt16)) }
@@ -136,31 +136,6 @@ func (l *layer) softmax16(x *graph.Tensor, beta float32) func(row) function {
 		return func(v *expr.Expr) *expr.Expr {
 			return halfUp(exp(v).Mul(reciprocal), expr.Int(31).Sub(zeros).Max(1)).Clamp(0, math.MaxInt16)
 		}
-	}
-}
-
-// interpolated approximates a function from int16, with the given scale and zero point, to [-1, 1) as int16, in 512
-// straight pieces. Each starts off its true value by half of its error in the middle.
-func interpolated(scale float32, zero int, f func(float32) float32) function {
-	const pieces, outputScale = 512, float32(2.0 / 65535)
-	round := func(v float32) float32 { return float32(math.Round(float64(v))) }
-	low, high := scale*float32(math.MinInt16-zero), scale*float32(math.MaxInt16-zero)
-	step, gain := (high-low)/pieces, 65536/(float32(outputScale*math.MaxInt16)-float32(outputScale*math.MinInt16))
-	// The conversions keep Go from fusing a product with a sum, which some processors would.
-	at := func(i int, offset float32) float32 { return float32(f(low+float32(float32(i)*step)+offset) * gain) }
-	table := expr.Table(tensor.Int16, pieces+1, func(i int) *expr.Expr {
-		entry := round(f(high) * gain)
-		if i < pieces {
-			start := round(at(i, 0))
-			entry = start - round((round((at(i+1, 0)+start)/2)-round(at(i, step/2)))/2)
-		}
-		return expr.Int(int(min(max(entry, math.MinInt16), math.MaxInt16)))
-	})
-	return func(v *expr.Expr) *expr.Expr {
-		v = v.Clamp(math.MinInt16, math.MaxInt16)
-		i := v.Shr(7).Add(pieces / 2)
-		start := table.At(i)
-		return start.Add(table.At(i.Add(1)).Sub(start).Mul(v.And(127)).Add(64).Shr(7))
 	}
 }
 
@@ -198,10 +173,11 @@ func l2Normalization(l *layer) *graph.Tensor {
 	if x.Type == tensor.Int8 && hasQuant(out, 1.0/128, 0) {
 		return l.byRows("l2 normalise", x, out, func(r row) function {
 			inverse, shift := fixed.InverseSqrt(r.sum(expr.Int(0), func(v *expr.Expr) *expr.Expr { return square(v.Sub(x.ZeroPoint())) }))
-			shift = shift.Sub(7)
-			return func(v *expr.Expr) *expr.Expr {
-				return saturated(v.Sub(x.ZeroPoint()).Scale(inverse, shift.Neg().Max(0), shift.Max(0)), out)
+			left, right := expr.Int(7).Sub(shift).Max(0), shift.Sub(7).Max(0)
+			if l.isUint8() {
+				left, right = expr.Int(7), shift
 			}
+			return func(v *expr.Expr) *expr.Expr { return saturated(v.Sub(x.ZeroPoint()).Scale(inverse, left, right), out) }
 		})
 	}
 	return l.throughReals("l2 normalise", x, out, func(r row) function {

@@ -141,6 +141,9 @@ func (d *drawer) binary() *Operator {
 	case "MAXIMUM", "MINIMUM":
 		return d.op(d.alike(a), nil, a, d.alike(a, b.Shape...))
 	case "EQUAL", "NOT_EQUAL", "LESS", "LESS_EQUAL", "GREATER", "GREATER_EQUAL":
+		if d.kind == tensor.Int16 { // the references take no heed of its scales
+			b.Scales = a.Scales
+		}
 		return d.op(&Tensor{Type: tensor.Bool}, nil, a, b)
 	case "SELECT":
 		return d.op(d.alike(a), nil, &Tensor{Type: tensor.Bool, Shape: a.Shape[:max(1, len(a.Shape)*d.IntN(2))]}, a, d.alike(a, a.Shape...))
