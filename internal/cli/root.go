@@ -17,6 +17,7 @@ func (a *app) verbs() []*cobra.Command {
 		a.compileCommand(),
 		a.runCommand(),
 		a.flashCommand(),
+		a.profileCommand(),
 		a.targetsCommand(),
 		a.opsCommand(),
 		a.setupCommand(),

@@ -51,6 +51,21 @@ type Table struct {
 	Header []string // may be nil
 	Align  string   // 'l' or 'r' for each column; those past its end are 'l'
 	rows   [][]Text
+	under  map[int]underline // by row
+}
+
+// underline is text below a row, from one of its columns on.
+type underline struct {
+	column int
+	text   Text
+}
+
+// Under puts a line below the last row. It starts at a column, and may run across the rest.
+func (t *Table) Under(column int, line Text) {
+	if t.under == nil {
+		t.under = map[int]underline{}
+	}
+	t.under[len(t.rows)-1] = underline{column, line}
 }
 
 // Row adds a row. A cell is Text, or any value that fmt.Sprint can show.
@@ -78,7 +93,7 @@ func (p *Printer) Table(t *Table) {
 			widths[i] = max(widths[i], lipgloss.Width(string(cell)))
 		}
 	}
-	for _, row := range rows {
+	for r, row := range rows {
 		cells := make([]string, len(row))
 		for i, cell := range row {
 			padding := strings.Repeat(" ", widths[i]-lipgloss.Width(string(cell)))
@@ -87,5 +102,12 @@ func (p *Printer) Table(t *Table) {
 			}
 		}
 		p.Linef("%*s%s", t.Indent, "", Text(strings.Join(cells, "  ")))
+		if under, ok := t.under[r-(len(rows)-len(t.rows))]; ok {
+			indent := t.Indent
+			for i := range under.column {
+				indent += widths[i] + 2
+			}
+			p.Linef("%*s%s", indent, "", under.text)
+		}
 	}
 }

@@ -1,0 +1,125 @@
+package profile
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/ireego/ireego/internal/compile"
+	"github.com/ireego/ireego/internal/compile/manifest"
+	"github.com/ireego/ireego/internal/diag"
+	"github.com/ireego/ireego/internal/flash"
+	"github.com/ireego/ireego/internal/run"
+	"github.com/ireego/ireego/internal/session"
+	"github.com/ireego/ireego/internal/target"
+	"github.com/ireego/ireego/internal/tensor"
+	"github.com/ireego/ireego/internal/toolchain"
+)
+
+// measureDevice calls a model twice: plainly for the totals, and with the layer hook for their parts.
+func measureDevice(ctx context.Context, tools *toolchain.Toolchain, source compile.Source, on *target.Profile, options Options) (*Profile, error) {
+	reach := &options.Run.Device
+	if standIn := on.StandIn(); !reach.Real() && standIn != nil {
+		counter, err := newCounter(ctx, tools, standIn)
+		if err != nil {
+			return nil, err
+		}
+		reach.StandIn, reach.EmulatorArgsFor = true, counter.emulatorArgs
+	}
+	device, err := run.OpenDevice(ctx, tools, source, on, options.Run)
+	if err != nil {
+		return nil, err
+	}
+	plain, hooked, err := callTwice(ctx, device, options)
+	if err := cmp.Or(err, device.Close()); err != nil {
+		return nil, err
+	}
+
+	m := device.Build().Manifest
+	p := newProfile(m, options)
+	p.describe(m, plain.Stack)
+	if reach.Real() {
+		p.Via = cmp.Or(reach.Server, string(reach.Probe))
+		err = p.takeTimes(plain, hooked)
+	} else {
+		p.Emulator = device.Board().Name
+		err = p.takeCounts(device.ServerOutput(), hasCycleModel(device.Board().Core))
+	}
+	if err != nil {
+		return nil, err
+	}
+	p.placeOn(on)
+	return p, flash.CheckFit(on, m)
+}
+
+// callTwice makes the hooked call first, since that traces a fault to its layer and warms a real chip's caches.
+func callTwice(ctx context.Context, device *run.Device, options Options) (plain, hooked session.Result, err error) {
+	var inputs []tensor.Tensor
+	if inputs, err = options.sample(device.Inputs()); err == nil {
+		_, hooked, err = device.Call(ctx, inputs, true)
+	}
+	if err == nil {
+		err = device.Reset(ctx)
+	}
+	if err == nil {
+		_, plain, err = device.Call(ctx, inputs, false)
+	}
+	return plain, hooked, err
+}
+
+// takeCounts reads what the emulator's plugin printed.
+func (p *Profile) takeCounts(output string, modelled bool) error {
+	calls := readCounts(output)
+	if len(calls) != 2 || len(calls[0].instructions) != len(p.Layers)+1 {
+		return diag.Errorf(diag.Tool, "the emulator ran %s but did not count it", p.Name).
+			Hintf("ireego needs a QEMU that was built with plugins, as Debian's is")
+	}
+	hooked, plain := calls[0], calls[1]
+	p.divide(plain.instructions[0], hooked.instructions, func(c *Cost, n int64) { c.Instructions = &n })
+	if modelled {
+		p.divide(plain.cycles[0], hooked.cycles, func(c *Cost, n int64) { c.ModelledCycles = &n })
+	}
+	return nil
+}
+
+// takeTimes takes what a chip's own counter measured.
+func (p *Profile) takeTimes(plain, hooked session.Result) error {
+	if plain.Unit != session.Cycles || len(hooked.Layers) != len(p.Layers) {
+		return diag.Errorf(diag.Tool, "the device behind %s has no cycle counter that runs", p.Via).
+			Hintf("leave out --probe and --server, and ireego counts in its own emulator")
+	}
+	p.divide(plain.Time, hooked.Layers, func(c *Cost, n int64) { c.MeasuredCycles = &n })
+	return nil
+}
+
+// divide sets one figure of the whole and of each layer.
+func (p *Profile) divide(total int64, hooked []int64, set func(*Cost, int64)) {
+	set(&p.Cost, total)
+	for i, part := range apportion(total, hooked, p.Layers) {
+		set(&p.Layers[i].Cost, part)
+	}
+}
+
+// describe fills in what the compiler knows, with the stack that a call was seen to use in place of its bound.
+func (p *Profile) describe(m *manifest.Manifest, stack int) {
+	p.Memory = &Memory{Memory: *m.Memory, StackBound: m.Memory.Stack}
+	p.Memory.Stack = stack
+	p.FlashBytes, p.RAMBytes = p.Memory.Flash(), p.Memory.RAM()
+	for _, step := range m.Plan {
+		p.Layers = append(p.Layers, Layer{Name: step.Name, Step: &step})
+		p.MACs += step.MACs
+		p.FoldedMACs += step.FoldedMACs
+	}
+}
+
+// placeOn adds what follows from the target being a board rather than a bare core.
+func (p *Profile) placeOn(on *target.Profile) {
+	if on.Kind() == target.KindCore {
+		return
+	}
+	board := on.Board()
+	p.Board = &Board{FlashBytes: int(board.Flash.Size), RAMBytes: int(board.RAM.Size), ClockMHz: board.ClockMHz}
+	if cycles := p.Cycles(); cycles != nil && board.ClockMHz > 0 {
+		p.Time = time.Duration(float64(*cycles) * 1000 / board.ClockMHz)
+	}
+}

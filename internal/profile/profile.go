@@ -1,0 +1,141 @@
+// Package profile measures a model's time and memory, whole and by layer, and judges them against budgets and baselines.
+package profile
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/ireego/ireego/internal/compile"
+	"github.com/ireego/ireego/internal/compile/manifest"
+	"github.com/ireego/ireego/internal/run"
+	"github.com/ireego/ireego/internal/target"
+	"github.com/ireego/ireego/internal/tensor"
+	"github.com/ireego/ireego/internal/toolchain"
+)
+
+// Profile is what one call of a model costs on one target. A figure that the target cannot give is absent.
+type Profile struct {
+	Name    string `json:"name"`
+	Target  string `json:"target"`
+	Kernels string `json:"kernels"`
+	Seeded  bool   `json:"seeded_input"`
+
+	Emulator string `json:"emulator,omitempty"` // the emulated board that ran it
+	Via      string `json:"via,omitempty"`      // the probe or the server that reached a real one
+	Board    *Board `json:"board,omitempty"`
+
+	Cost
+	Time       time.Duration `json:"time_ns,omitempty"` // the cycles at the board's clock
+	MACs       int64         `json:"macs,omitempty"`
+	FoldedMACs int64         `json:"folded_macs,omitempty"` // removed at compile time; not part of MACs
+
+	FlashBytes int     `json:"flash_bytes,omitempty"`
+	RAMBytes   int     `json:"ram_bytes,omitempty"`
+	Memory     *Memory `json:"memory,omitempty"`
+	*Host
+
+	Layers []Layer `json:"layers"`
+}
+
+// Board is what a board offers.
+type Board struct {
+	FlashBytes int     `json:"flash_bytes"`
+	RAMBytes   int     `json:"ram_bytes"`
+	ClockMHz   float64 `json:"clock_mhz,omitempty"`
+}
+
+// Memory breaks down flash and RAM. Its Stack is the peak that was seen.
+type Memory struct {
+	manifest.Memory
+	StackBound int `json:"stack_bound_bytes"` // what the header promises
+}
+
+// Cost is the time that a model or a layer takes, by each means that the target has.
+type Cost struct {
+	Instructions   *int64   `json:"instructions,omitempty"`
+	ModelledCycles *int64   `json:"modelled_cycles,omitempty"`
+	MeasuredCycles *int64   `json:"measured_cycles,omitempty"`
+	Latency        *Latency `json:"latency_ns,omitempty"`
+}
+
+// Layer is a step of a static library's plan or, on the host, every run of one dispatch.
+type Layer struct {
+	Name string `json:"name"`
+	*Step
+	Calls int `json:"calls,omitempty"` // on the host, how often the dispatch ran in one call of the model
+	Cost
+}
+
+// Step is what the compiler knows of a layer.
+type Step = manifest.Layer
+
+// Options say how to compile a model, what to give it and where to run it.
+type Options struct {
+	Run run.Options
+
+	// Inputs gives one sample for a model with the given inputs. If it is nil, the sample is seeded noise.
+	Inputs func([]tensor.Spec) ([]tensor.Tensor, error)
+
+	Threads int // on the host; 0 for one on each processor
+	Runs    int // timed calls on the host; 0 for as many as fit in a moment
+}
+
+// machine is held alone to time the host, which other work would disturb, or to use a real board. All else shares it.
+var machine sync.RWMutex
+
+// Measure compiles a model, or finds it in the cache, and profiles it. It is safe for concurrent use.
+// If the model does not fit its board, there may be both a profile and an error that says so.
+func Measure(ctx context.Context, tools *toolchain.Toolchain, source compile.Source, on *target.Profile, options Options) (*Profile, error) {
+	options.Run.Compile.Target, options.Run.Compile.Codegen = on.Name(), on.Codegen()
+	if on.Board() == nil {
+		return measureHost(ctx, tools, source, options)
+	}
+	lock := machine.RLocker()
+	if options.Run.Device.Real() {
+		lock = &machine
+	}
+	lock.Lock()
+	defer lock.Unlock()
+	return measureDevice(ctx, tools, source, on, options)
+}
+
+func newProfile(m *manifest.Manifest, options Options) *Profile {
+	return &Profile{Name: options.Run.Compile.Name, Target: options.Run.Compile.Target, Kernels: m.Kernels, Seeded: options.Inputs == nil, Layers: []Layer{}}
+}
+
+// Cycles are those measured, or else those modelled, or else nil.
+func (c Cost) Cycles() *int64 {
+	if c.MeasuredCycles != nil {
+		return c.MeasuredCycles
+	}
+	return c.ModelledCycles
+}
+
+// Best is the figure that comes closest to real time.
+func (c Cost) Best() Figure {
+	switch {
+	case c.Latency != nil:
+		return Figure{MedianLatency, int64(c.Latency.Median)}
+	case c.MeasuredCycles != nil:
+		return Figure{MeasuredCycles, *c.MeasuredCycles}
+	case c.ModelledCycles != nil:
+		return Figure{ModelledCycles, *c.ModelledCycles}
+	case c.Instructions != nil:
+		return Figure{Instructions, *c.Instructions}
+	}
+	return Figure{}
+}
+
+// Shares gives each layer's part of the time of them all, from 0 to 1.
+func (p *Profile) Shares() []float64 {
+	var total int64
+	for _, layer := range p.Layers {
+		total += layer.Best().Value
+	}
+	shares := make([]float64, len(p.Layers))
+	for i, layer := range p.Layers {
+		shares[i] = float64(layer.Best().Value) / float64(max(total, 1))
+	}
+	return shares
+}

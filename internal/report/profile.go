@@ -1,0 +1,170 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ireego/ireego/internal/profile"
+)
+
+// Profiled is the result of `ireego profile` for one model on one target.
+type Profiled struct {
+	*profile.Profile
+	Kinds    map[profile.Metric]profile.Kind `json:"kinds"`
+	Budgets  []profile.Verdict               `json:"budgets,omitempty"`
+	Baseline *profile.Comparison             `json:"baseline,omitempty"`
+	Advice   []string                        `json:"advice,omitempty"`
+
+	Files []string `json:"-"` // the reports that it belongs in
+}
+
+// NewProfiled returns the result for a profile that has not been judged.
+func NewProfiled(p *profile.Profile) *Profiled {
+	r := &Profiled{Profile: p, Kinds: map[profile.Metric]profile.Kind{}}
+	for _, figure := range p.Figures() {
+		r.Kinds[figure.Metric] = p.Kind(figure.Metric)
+	}
+	return r
+}
+
+// Render shows the layers, the totals, how they were judged, and advice.
+func (r *Profiled) Render(p *Printer) { r.page().render(p) }
+
+func (r *Profiled) page() page {
+	sheets := append(withRows(r.layerSheet(), r.totalSheet(), r.scalingSheet()), r.verdictSheets()...)
+	return page{Title: r.title(), Intro: r.method(), Sheets: sheets, Advice: r.Advice}
+}
+
+func (r *Profiled) title() string { return r.Name + " on " + r.Target }
+
+func (r *Profiled) verdictSheets() []sheet {
+	return withRows(r.budgetSheet(), r.changeSheet(), r.layerChangeSheet())
+}
+
+func withRows(sheets ...sheet) []sheet {
+	return slices.DeleteFunc(sheets, func(s sheet) bool { return len(s.Rows) == 0 })
+}
+
+// method says where the figures come from.
+func (r *Profiled) method() string {
+	input := "the input given"
+	if r.Seeded {
+		input = "a seeded random input"
+	}
+	switch {
+	case r.Host != nil:
+		return fmt.Sprintf("Measured on this machine over %s runs, after %s to warm up, with %s.", Count(r.Runs), Count(r.WarmUpRuns), input)
+	case r.Emulator == "":
+		return fmt.Sprintf("Measured by the board's own cycle counter, through %s, with %s.", r.Via, input)
+	}
+	text := fmt.Sprintf("Counted in the emulator (QEMU's %s), with %s.", r.Emulator, input)
+	if r.Board != nil && r.Emulator != r.Target {
+		text = fmt.Sprintf("No board was used: counted in the emulator, on the stand-in %s, with %s.", r.Emulator, input)
+	}
+	if r.ModelledCycles == nil {
+		return text + " This core has no cycle model; for cycles, measure a board with --probe."
+	}
+	return text + " Cycles are modelled, for a Cortex-M4 with no wait states."
+}
+
+func (r *Profiled) totalSheet() sheet {
+	s := sheet{Title: "Totals", Layout: "lrll"}
+	for _, figure := range r.Figures() {
+		s.add(figure.Metric.Title(), figure.String(), string(r.Kind(figure.Metric)), r.detail(figure))
+	}
+	if r.MACs+r.FoldedMACs > 0 {
+		var folded string
+		if r.FoldedMACs > 0 {
+			folded = "not counting " + Count(r.FoldedMACs) + " folded away at compile time"
+		}
+		s.add("MACs", Count(r.MACs), string(profile.Counted), folded)
+	}
+	return s
+}
+
+// detail is what there is to say of a total besides its value.
+func (r *Profiled) detail(figure profile.Figure) string {
+	board := cmp.Or(r.Board, &profile.Board{})
+	switch figure.Metric {
+	case profile.Time:
+		return fmt.Sprintf("at %g MHz", board.ClockMHz)
+	case profile.MedianLatency:
+		return fmt.Sprintf("min %s, p99 %s, on %s", duration(r.Latency.Min), duration(r.Latency.P99), threads(r.Threads))
+	case profile.PeakMemory:
+		return "inputs, outputs and temporaries"
+	case profile.Flash:
+		return outOf(r.FlashBytes, board.FlashBytes) + fmt.Sprintf("weights %s, code %s", Bytes(r.Memory.Weights), Bytes(r.Memory.Code))
+	case profile.RAM:
+		parts := []string{"arena " + Bytes(r.Memory.Arena), "stack " + Bytes(r.Memory.Stack)}
+		if r.Memory.State > 0 {
+			parts = append(parts, "state "+Bytes(r.Memory.State))
+		}
+		return outOf(r.RAMBytes, board.RAMBytes) + strings.Join(parts, ", ")
+	}
+	if r.MACs == 0 {
+		return ""
+	}
+	return perMAC(figure.Value, r.MACs) + " per MAC"
+}
+
+func outOf(used, has int) string {
+	if has == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%s of %s: ", percent(float64(used)/float64(has)), Bytes(has))
+}
+
+func (r *Profiled) scalingSheet() sheet {
+	s := sheet{Title: "Thread scaling", Header: []string{"threads", "min", "median", "p99", "speed-up"}, Layout: "rrrrr"}
+	if r.Host == nil || len(r.Scaling) < 2 {
+		return s
+	}
+	for _, with := range r.Scaling {
+		speedUp := float64(r.Scaling[0].Latency.Median) / float64(max(with.Latency.Median, 1))
+		s.add(fmt.Sprint(with.Threads), duration(with.Latency.Min), duration(with.Latency.Median), duration(with.Latency.P99), fmt.Sprintf("%.2fx", speedUp))
+	}
+	return s
+}
+
+func (r *Profiled) budgetSheet() sheet {
+	s := sheet{Title: "Budgets", Header: []string{"figure", "used", "budget", "verdict"}, Layout: "lrrl"}
+	for _, v := range r.Budgets {
+		unit := v.Metric.Unit()
+		verdict := "ok, " + unit.Format(v.Limit-v.Value) + " to spare"
+		if v.Exceeded {
+			verdict = "over by " + unit.Format(v.Value-v.Limit)
+		}
+		s.add(v.Metric.Title(), v.String(), unit.Format(v.Limit), verdict).Failed = v.Exceeded
+	}
+	return s
+}
+
+func (r *Profiled) changeSheet() sheet {
+	s := sheet{Title: "Against the baseline", Header: []string{"figure", "before", "after", "change", ""}, Layout: "lrrrl"}
+	for _, c := range cmp.Or(r.Baseline, &profile.Comparison{}).Totals {
+		var verdict string
+		if c.Regressed {
+			verdict = fmt.Sprintf("more than the %g%% allowed", *r.Baseline.MaxRegression)
+		}
+		unit := c.Metric.Unit()
+		s.add(c.Metric.Title(), unit.Format(c.Before), unit.Format(c.After), c.Percent(), verdict).Failed = c.Regressed
+	}
+	return s
+}
+
+func (r *Profiled) layerChangeSheet() sheet {
+	s := sheet{Title: "Changes by layer, in " + r.Best().Metric.Title(), Header: []string{"layer", "before", "after", "change", "also"}, Layout: "nrrrd"}
+	for _, c := range cmp.Or(r.Baseline, &profile.Comparison{}).Layers {
+		before, after, change := c.Metric.Unit().Format(c.Before), c.Metric.Unit().Format(c.After), c.Percent()
+		switch c.Status {
+		case profile.Added:
+			before, change = "", string(c.Status)
+		case profile.Removed:
+			after, change = "", string(c.Status)
+		}
+		s.add(c.Name, before, after, change, strings.Join(c.Notes, ", "))
+	}
+	return s
+}

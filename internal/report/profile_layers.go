@@ -1,0 +1,127 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ireego/ireego/internal/profile"
+	"github.com/ireego/ireego/internal/tensor"
+)
+
+// layerColumn is a column of the table by layer. One that no layer has a cell for is left out.
+type layerColumn struct {
+	title  string
+	layout rune
+	cell   func(profile.Layer) string
+}
+
+var stepColumns = []layerColumn{
+	{"layer", 'n', func(l profile.Layer) string { return l.Name }},
+	{"operator", 'd', func(l profile.Layer) string { return l.Operator }},
+	{"shapes", 'd', func(l profile.Layer) string { return flow(l.Inputs, l.Outputs) }},
+	{"kernel", 'd', func(l profile.Layer) string { return "[" + l.Kernel + "]" }},
+	{"MACs", 'r', func(l profile.Layer) string { return unlessZero(l.MACs, shortCount) }},
+	{"folded MACs", 'd', func(l profile.Layer) string {
+		return unlessZero(l.FoldedMACs, func(n int64) string { return shortCount(n) + " MACs folded" })
+	}},
+	{"instrs", 'r', func(l profile.Layer) string { return unlessNil(l.Instructions) }},
+	{"cycles", 'r', func(l profile.Layer) string { return unlessNil(l.Cycles()) }},
+	{"/MAC", 'r', func(l profile.Layer) string { return perMAC(l.Best().Value, l.MACs) }},
+	{"weights", 'r', func(l profile.Layer) string { return unlessZero(l.WeightBytes, Bytes) }},
+	{"live RAM", 'r', func(l profile.Layer) string { return Bytes(l.LiveBytes) }},
+}
+
+var dispatchColumns = []layerColumn{
+	{"dispatch", 'n', func(l profile.Layer) string { return l.Name }},
+	{"calls", 'r', func(l profile.Layer) string { return Count(l.Calls) }},
+	{"min", 'r', func(l profile.Layer) string { return duration(l.Latency.Min) }},
+	{"median", 'r', func(l profile.Layer) string { return duration(l.Latency.Median) }},
+	{"p99", 'r', func(l profile.Layer) string { return duration(l.Latency.P99) }},
+}
+
+func (r *Profiled) layerSheet() sheet {
+	s, columns := sheet{Title: "Time by layer", Header: []string{"#"}, Layout: "r"}, stepColumns
+	if r.Host != nil {
+		s.Title, columns = "Time by dispatch", dispatchColumns
+	}
+	columns = slices.DeleteFunc(slices.Clone(columns), func(c layerColumn) bool {
+		return !slices.ContainsFunc(r.Layers, func(l profile.Layer) bool { return c.cell(l) != "" })
+	})
+	for _, c := range columns {
+		s.Header, s.Layout = append(s.Header, c.title), s.Layout+string(c.layout)
+	}
+	s.Header, s.Layout, s.HasBars = append(s.Header, "time"), s.Layout+"r", true
+	if i := slices.Index(s.Header, "/MAC"); i >= 0 {
+		s.Header[i] = "cyc/MAC"
+		if r.Cycles() == nil {
+			s.Header[i] = "ins/MAC"
+		}
+	}
+	shares := r.Shares()
+	for i, layer := range r.Layers {
+		cells := []string{fmt.Sprint(i)}
+		for _, c := range columns {
+			cells = append(cells, c.cell(layer))
+		}
+		s.add(append(cells, percent(shares[i]))...).Bar = shares[i]
+	}
+	s.scaleBars()
+	return s
+}
+
+// flow gives "1x8x8x4, 1x8x8x4 -> 1x8x8x4".
+func flow(inputs, outputs []tensor.Shape) string {
+	join := func(shapes []tensor.Shape) string {
+		var texts []string
+		for _, shape := range shapes {
+			texts = append(texts, shape.String())
+		}
+		return strings.Join(texts, ", ")
+	}
+	if outputs == nil {
+		return ""
+	}
+	return join(inputs) + " -> " + join(outputs)
+}
+
+func unlessZero[N int | int64](n N, format func(N) string) string {
+	if n == 0 {
+		return ""
+	}
+	return format(n)
+}
+
+func unlessNil(n *int64) string {
+	if n == nil {
+		return ""
+	}
+	return Count(*n)
+}
+
+// shortCount gives "9,216", "320k" or "2.4M".
+func shortCount(n int64) string {
+	switch {
+	case n < 10_000:
+		return Count(n)
+	case n < 999_500:
+		return fmt.Sprintf("%.0fk", float64(n)/1e3)
+	}
+	return fmt.Sprintf("%.1fM", float64(n)/1e6)
+}
+
+func perMAC(cost, macs int64) string {
+	return unlessZero(macs, func(macs int64) string { return fmt.Sprintf("%.2f", float64(cost)/float64(macs)) })
+}
+
+func percent(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }
+
+func duration(d time.Duration) string { return profile.Nanoseconds.Format(int64(d)) }
+
+func threads(n int) string {
+	if n == 1 {
+		return "1 thread"
+	}
+	return fmt.Sprint(n, " threads")
+}
