@@ -114,10 +114,10 @@ func (d *Device) ServerOutput() string {
 }
 
 // Inputs implements Instance.
-func (d *Device) Inputs() []tensor.Spec { return specsOf(d.build.Manifest.Inputs, nil) }
+func (d *Device) Inputs() []tensor.Spec { return describedSpecs(d.build.Manifest.Inputs) }
 
 // Outputs implements Instance.
-func (d *Device) Outputs() []tensor.Spec { return specsOf(d.build.Manifest.Outputs, nil) }
+func (d *Device) Outputs() []tensor.Spec { return describedSpecs(d.build.Manifest.Outputs) }
 
 // Run implements Instance. It calls with the hook, so that a fault names its layer.
 func (d *Device) Run(ctx context.Context, inputs []tensor.Tensor) ([]tensor.Tensor, error) {
