@@ -1,0 +1,151 @@
+package kernel_test
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/ireego/ireego/internal/compile"
+	"github.com/ireego/ireego/internal/compile/graph"
+	"github.com/ireego/ireego/internal/compile/pass"
+	"github.com/ireego/ireego/internal/compile/tune"
+	"github.com/ireego/ireego/internal/run"
+	"github.com/ireego/ireego/internal/target"
+	"github.com/ireego/ireego/internal/tensor"
+	"github.com/ireego/ireego/internal/testenv"
+)
+
+// seeds reads IREEGO_TEST_SEEDS, which is one seed or a range such as 100-149.
+func seeds(t *testing.T) (first, last uint64) {
+	text := os.Getenv("IREEGO_TEST_SEEDS")
+	switch {
+	case text == "" && os.Getenv("IREEGO_TEST_FULL") != "":
+		return 1, 20
+	case text == "":
+		return 1, 1
+	}
+	read, _ := fmt.Sscanf(text, "%d-%d", &first, &last)
+	require.NotZero(t, read, "IREEGO_TEST_SEEDS is a seed, or FIRST-LAST")
+	return first, max(first, last)
+}
+
+// A trial is one kind of graph, and the family that each core must use on it.
+type trial struct {
+	element  tensor.Type
+	strands  int
+	families map[string]string
+}
+
+var trials = []trial{
+	{tensor.Int8, 16, map[string]string{
+		"cortex-m4f": "dsp", "cortex-m55": "helium", "cortex-m0plus": "thumb1",
+		"cortex-m3": "portable", "rv32imac": "portable", "rv64imac": "portable",
+	}},
+	{tensor.Float32, 8, map[string]string{"cortex-m4f": "fpu"}},
+}
+
+// The subtests are named for a seed and then a core, so -run //cortex-m55 picks one family.
+func TestEveryFamilyMatchesTheGenericLowering(t *testing.T) {
+	first, last := seeds(t)
+	for _, trial := range trials {
+		for seed := first; seed <= last; seed++ {
+			t.Run(fmt.Sprint(trial.element, "-seed-", seed), func(t *testing.T) { trial.run(t, seed) })
+		}
+	}
+}
+
+func (trial trial) run(t *testing.T, seed uint64) {
+	draw := func() *drawer { return drawGraph(seed, trial.element, trial.strands) }
+	drawn := draw()
+	var inputs, want [samples][]tensor.Tensor
+	for kind := range inputs {
+		inputs[kind] = drawn.sample(kind)
+	}
+
+	for _, core := range slices.Sorted(maps.Keys(trial.families)) {
+		t.Run(core, func(t *testing.T) {
+			if want[0] == nil {
+				want = outputsOn(t, "host", &draw().graph, compile.Options{Generic: true}, inputs)
+				requireVaried(t, want[0])
+			}
+			kernels := kernelsOn(t, core, &draw().graph)
+			require.Contains(t, kernels, trial.families[core])
+
+			got := outputsOn(t, core, &draw().graph, compile.Options{}, inputs)
+			for i, strand := range drawn.strands {
+				for kind := range samples {
+					if difference := firstDifference(want[kind][i], got[kind][i]); difference != "" {
+						t.Errorf("sample %d: %s, after%s", kind, difference, strand)
+						break
+					}
+				}
+			}
+			if t.Failed() {
+				t.Log("the kernels were:\n" + kernels)
+			}
+		})
+	}
+}
+
+func resolve(t *testing.T, name string) *target.Profile {
+	t.Helper()
+	profile, err := target.Resolve(t.Context(), target.Request{Name: name})
+	require.NoError(t, err)
+	return profile
+}
+
+func outputsOn(t *testing.T, name string, g *graph.Graph, options compile.Options, inputs [samples][]tensor.Tensor) (outputs [samples][]tensor.Tensor) {
+	t.Helper()
+	options.Name = "drawn"
+	instance, err := run.Open(t.Context(), testenv.Toolchain(t), compile.Graph(g), resolve(t, name), run.Options{Compile: options})
+	require.NoError(t, err)
+	defer func() { assert.NoError(t, instance.Close()) }()
+	for kind, sample := range inputs {
+		outputs[kind], err = instance.Run(t.Context(), sample)
+		require.NoError(t, err)
+	}
+	return outputs
+}
+
+// kernelsOn lists the tuned kernels that a core uses, a line for each.
+func kernelsOn(t *testing.T, core string, g *graph.Graph) string {
+	pass.Optimize(g)
+	choices := tune.Choose(g, resolve(t, core).Codegen())
+	var list strings.Builder
+	for _, n := range g.Nodes {
+		if k := choices[n].Kernel; k != nil {
+			fmt.Fprintf(&list, "%s: %s\n", n.Name, k.Name)
+		}
+	}
+	return list.String()
+}
+
+// requireVaried guards the test itself: outputs that were all at their clamps would agree whatever the kernels did.
+func requireVaried(t *testing.T, outputs []tensor.Tensor) {
+	t.Helper()
+	varied := 0
+	for _, output := range outputs {
+		if distinct := len(slices.Compact(slices.Sorted(slices.Values(output.Data)))); distinct > min(len(output.Data)/4, 20) {
+			varied++
+		}
+	}
+	require.GreaterOrEqual(t, varied, len(outputs)/2)
+}
+
+// firstDifference allows floats 1e-5, absolute and relative, and integers nothing.
+func firstDifference(want, got tensor.Tensor) string {
+	for i := range want.Shape.Count() {
+		w, g := want.Float(i), got.Float(i)
+		if near := math.Abs(w-g) <= 1e-5*(1+math.Abs(w)); !near {
+			return fmt.Sprintf("element %d of %v is %v, not %v", i, want.Shape, g, w)
+		}
+	}
+	return ""
+}
