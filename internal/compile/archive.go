@@ -60,6 +60,7 @@ const stackMargin = 32
 // measure links the library with nothing but the C library, and reads the sizes of its code and its stack from that.
 func (j *job) measure(g *glue.Glue, p *program.Program, work string) error {
 	args := slices.Concat(j.Codegen.CFlags, j.Codegen.LibC, []string{"-nostartfiles", "-Wl,--gc-sections,-e," + g.Invoke + ",-u," + g.InvokeHooked})
+	args = append(args, "-Wl,--defsym=__flash_size=0x10000000") // picolibc's default memory map has only 64 KiB
 	if g.Reset != "" {
 		args = append(args, "-Wl,-u,"+g.Reset)
 	}
