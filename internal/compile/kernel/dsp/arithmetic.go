@@ -50,22 +50,15 @@ func (k *matmul) packWeights(d *data, w [4]int16) {
 	d.halves(int(256*w[0]-w[1]), int(-256*w[2]+w[3]))
 }
 
-// addend names the register that a product is added to, for a pixel and a channel; nil starts a new sum.
-type addend func(pixel, channel int) asm.Operand
-
-// multiplyPacked takes 2*(pixels*channels) + pixels + channels cycles.
-func (b *block) multiplyPacked(onto addend) {
+// multiplyPacked sets the sums to onto plus the products of one step. It takes 2*(pixels*channels) + pixels + channels cycles.
+func (b *block) multiplyPacked(onto [][]asm.Reg) {
 	for i, x := range b.inputs {
 		if b.direct {
 			b.Op("eor", x, x, asm.Imm(b.key()))
 		}
 		b.Op("uxtb16", b.spare, x)
 		for j, w := range b.factors {
-			if previous := onto(i, j); previous != nil {
-				b.Op("smlsd", b.sums[i][j], b.spare, w, previous)
-			} else {
-				b.Op("smusd", b.sums[i][j], b.spare, w)
-			}
+			b.Op("smlsd", b.sums[i][j], b.spare, w, onto[i][j])
 		}
 	}
 	for j, w := range b.factors {
@@ -76,7 +69,7 @@ func (b *block) multiplyPacked(onto addend) {
 	}
 }
 
-func (b *block) multiplyWidened(onto addend) {
+func (b *block) multiplyWidened(onto [][]asm.Reg) {
 	evens := b.temps[len(b.temps)-len(b.inputs):]
 	for i, x := range b.inputs {
 		b.Op(extend(b.In, "xtb16"), evens[i], x)
@@ -86,7 +79,7 @@ func (b *block) multiplyWidened(onto addend) {
 		b.widenWeights(b.spare, w)
 		b.widenWeights(w, w.ROR(8))
 		for i, x := range b.inputs {
-			b.Op("smlad", b.sums[i][j], evens[i], b.spare, onto(i, j))
+			b.Op("smlad", b.sums[i][j], evens[i], b.spare, onto[i][j])
 			b.Op("smlad", b.sums[i][j], x, w, b.sums[i][j])
 		}
 	}

@@ -105,16 +105,16 @@ func (b *block) write(looped bool) {
 		b.Const(b.offsets(), int(uint32(uint16(b.weightOffset))*0x10001))
 	}
 	head, unroll := b.unrolling()
-	passes := (b.steps() - head) / unroll
-	first := b.begin(head > 0, passes > 0)
-	b.stretch(head, first, passes > 0, nil)
-	if passes > 0 {
-		top := b.Here("depth")
-		b.stretch(unroll, b.following(), true, func() {
-			b.Op("ldr", b.spare, b.vectorEnd)
-			b.Op("cmp", regInputs, b.spare)
-		})
-		b.Branch(asm.NE, top)
+	loops := head < b.steps()
+	b.begin(head == 0)
+	b.stretch(head, true, loops, nil)
+	switch {
+	case b.arithmetic == drained:
+		b.drainingLoop(unroll, loops)
+	case loops:
+		b.depthLoop(unroll, b.vectorEnd)
+	}
+	if loops {
 		b.AddConst(regInputs, regInputs, -4*b.steps())
 	}
 	b.finish(looped)
@@ -135,54 +135,81 @@ func (b *block) unrolling() (head, unroll int) {
 	return b.steps() % unroll, unroll
 }
 
-// begin loads the starts of the sums, and returns what the first step adds to.
-func (b *block) begin(headFollows, loopFollows bool) addend {
-	// The last pixel's sums are the last to be written, so until then all pixels can start from them.
-	starts := b.sums[len(b.sums)-1]
+// starts hold what each channel's sums start from. They are the last pixel's sums, which are the last to be written.
+func (b *block) starts() []asm.Reg { return b.sums[len(b.sums)-1] }
+
+// begin loads the starts. A first step outside the loop reads them for all pixels; the loop needs them in every sum.
+func (b *block) begin(loopFollows bool) {
+	starts := b.starts()
 	for j, start := range starts {
-		b.nextWord(start, j == len(starts)-1 && loopFollows && !headFollows)
+		b.nextWord(start, j == len(starts)-1 && loopFollows)
 	}
-	switch {
-	case b.arithmetic == drained:
-		for i, total := range b.totals[:len(b.sums)*len(starts)] {
-			b.Op("str", starts[i%len(starts)], total)
-		}
-		return b.following()
-	case !headFollows:
-		for i, sum := range slices.Concat(b.sums[:len(b.sums)-1]...) {
-			b.Op("mov", sum, starts[i%len(starts)])
+	for i, sum := range slices.Concat(b.sums...) {
+		if start := starts[i%len(starts)]; b.arithmetic == drained {
+			b.Op("str", start, b.totals[i])
+			b.Const(sum, 0)
+		} else if loopFollows {
+			b.AddConst(sum, start, 0)
 		}
 	}
-	return func(_, channel int) asm.Operand { return starts[channel] }
 }
 
-func (b *block) itself(pixel, channel int) asm.Operand { return b.sums[pixel][channel] }
+// depthLoop takes steps until regInputs reaches the address in a slot.
+func (b *block) depthLoop(unroll int, end asm.Mem) {
+	top := b.Here("depth")
+	b.stretch(unroll, false, true, func() {
+		b.Op("ldr", b.spare, end)
+		b.Op("cmp", regInputs, b.spare)
+	})
+	b.Branch(asm.NE, top)
+}
 
-// following is what a stretch adds to when others have come before it.
-func (b *block) following() addend {
-	if b.arithmetic == drained {
-		return func(int, int) asm.Operand { return nil }
+// safeSteps is how many steps cannot overflow 24 bits: each adds at most 2*127*(255 + 128).
+const safeSteps = 1 << 23 / (2 * 127 * (255 + 128))
+
+// drainingLoop is a depthLoop in parts, between which the sums are added to the totals. It leaves those in the sums.
+func (b *block) drainingLoop(unroll int, loops bool) {
+	if !loops {
+		b.drain()
+		return
 	}
-	return b.itself
+	partEnd, vectorEnd, enter := b.temps[0], b.temps[1], b.Label("part")
+	b.Branch(asm.Always, enter)
+	more := b.Here("next_part")
+	for i, sum := range slices.Concat(b.sums...) {
+		b.Op("str", sum, b.totals[i])
+		b.Const(sum, 0)
+	}
+	b.Mark(enter)
+	passes := 1 + (safeSteps-maxSteps)/unroll // the head and one pass are within maxSteps
+	b.AddConst(partEnd, regInputs, 4*unroll*passes)
+	b.Op("ldr", vectorEnd, b.vectorEnd)
+	b.Op("cmp", partEnd, vectorEnd)
+	b.If(asm.HI, "mov", partEnd, vectorEnd)
+	b.depthLoop(unroll, b.keep(partEnd))
+	b.drain()
+	b.Op("ldr", vectorEnd, b.vectorEnd)
+	b.Op("cmp", regInputs, vectorEnd)
+	b.Branch(asm.NE, more)
 }
 
-// stretch writes steps of four inputs each. If it moves the pointers, it then runs test, whose flags outlast it.
-func (b *block) stretch(steps int, onto addend, movePointers bool, test func()) {
+// stretch writes steps of four inputs each. After the last one's loads it runs test, whose flags outlast the stretch.
+func (b *block) stretch(steps int, first, movePointers bool, test func()) {
 	for step := range steps {
 		last := step == steps-1
 		b.load(step, last && movePointers)
 		if last && test != nil {
 			test()
 		}
+		onto := b.sums
+		if first && step == 0 {
+			onto = slices.Repeat([][]asm.Reg{b.starts()}, len(b.sums))
+		}
 		if b.arithmetic == widened {
 			b.multiplyWidened(onto)
 		} else {
 			b.multiplyPacked(onto)
 		}
-		onto = b.itself
-	}
-	if b.arithmetic == drained && steps > 0 {
-		b.drain()
 	}
 }
 
@@ -214,7 +241,7 @@ func (b *block) nextWord(to asm.Reg, movePointer bool) {
 	}
 }
 
-// drain adds the sums to the totals, and leaves the totals in their place too.
+// drain makes each sum, less its factor of 256, a part of its total.
 func (b *block) drain() {
 	sums := slices.Concat(b.sums...)
 	for i := range sums {
@@ -222,7 +249,6 @@ func (b *block) drain() {
 	}
 	for i, sum := range sums {
 		b.Op("add", sum, b.temps[i], sum.ASR(8))
-		b.Op("str", sum, b.totals[i])
 	}
 }
 

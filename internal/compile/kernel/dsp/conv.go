@@ -32,7 +32,6 @@ func conv(f *layer.Filter, op graph.Op) kernel.Choice {
 	if k == nil {
 		return refuse(reason)
 	}
-	k.pickBlocking(func(blocking) bool { return true }) // one pixel at a time is always allowed
 	result := &kernel.Kernel{Name: k.name(op), Routine: write(k.write), Data: k.pack(), Scratch: k.scratch()}
 	if f.Groups > 1 {
 		reason = cmp.Or(reason, "each group of channels is gathered apart")
@@ -42,27 +41,35 @@ func conv(f *layer.Filter, op graph.Op) kernel.Choice {
 	return kernel.Choice{Kernel: result, Reason: reason}
 }
 
-// matmulOf takes the fastest arithmetic that is exact. It says why if that is not the fastest of all, or there is none.
-func matmulOf(f *layer.Filter) (k *matmul, reason string) {
-	k = &matmul{Filter: f}
-	var ok bool
-	switch low, high := f.WeightRange(); {
+// matmulOf plans the fastest kernel that is exact. It says why if that is not the fastest of all, or there is none.
+func matmulOf(f *layer.Filter) (*matmul, string) {
+	k := &matmul{Filter: f}
+	reason, ok := k.pickArithmetic()
+	if !ok {
+		return nil, reason
+	}
+	k.pickBlocking()
+	return k, reason
+}
+
+func (k *matmul) pickArithmetic() (reason string, ok bool) {
+	switch low, high := k.WeightRange(); {
 	case high-low > 255:
-		return nil, "its weights have several zero points"
+		return "its weights have several zero points", false
 	case low < -128 || high > 127:
 		k.arithmetic, k.weightOffset, reason = widened, low+128, "its weights have a zero point"
 	case low == -128:
 		k.arithmetic, reason = widened, "a weight is -128"
 	default:
-		if k.scaling, ok = scalingOf(f, 256); ok {
-			return k, ""
+		if k.scaling, ok = scalingOf(k.Filter, 256); ok {
+			return "", true
 		}
 		k.arithmetic, reason = drained, "a sum may overflow 24 bits"
 	}
-	if k.scaling, ok = scalingOf(f, 1); !ok {
-		return nil, noScaling(f)
+	if k.scaling, ok = scalingOf(k.Filter, 1); !ok {
+		return noScaling(k.Filter), false
 	}
-	return k, reason
+	return reason, true
 }
 
 func (k *matmul) name(op graph.Op) string {
@@ -82,18 +89,14 @@ func (k *matmul) scratch() int {
 	return k.pixels * 4 * k.steps()
 }
 
-// pickBlocking takes the fastest that is wanted and allowed, if there is one.
-func (k *matmul) pickBlocking(wanted func(blocking) bool) bool {
+func (k *matmul) pickBlocking() {
 	// Each of these fills the registers.
 	options := []blocking{{3, 2, false}, {2, 3, false}, {1, 5, false}, {1, 5, true}}
 	if k.arithmetic == widened {
 		options = []blocking{{2, 2, false}, {1, 4, false}, {1, 4, true}}
 	}
-	options = slices.DeleteFunc(options, func(b blocking) bool { return !wanted(b) || !k.allows(b) })
-	if len(options) > 0 {
-		k.blocking = slices.MinFunc(options, func(a, b blocking) int { return k.cycles(a) - k.cycles(b) })
-	}
-	return len(options) > 0
+	options = slices.DeleteFunc(options, func(b blocking) bool { return !k.allows(b) })
+	k.blocking = slices.MinFunc(options, func(a, b blocking) int { return k.cycles(a) - k.cycles(b) })
 }
 
 // maxStagedVector is the longest single vector that is worth a copy in RAM, which saves it 4% of its time.
@@ -216,20 +219,22 @@ func (k *matmul) groups(g *gatherer, m *multiplier) {
 	}
 }
 
-// image computes the tiles of one image. If pixels are left over, the last tile computes some again.
+// image computes the tiles of one image.
 func (k *matmul) image(g *gatherer, m *multiplier) {
-	const temp = regWalker
 	tile := func() {
 		g.gather(k.pixels)
 		m.tile()
 	}
-	whole, rest := k.Pixels()/k.pixels, k.Pixels()%k.pixels
-	if rest == 0 {
-		g.loop(whole, "tile", temp, tile)
-		return
+	if whole := k.Pixels() / k.pixels; k.Pixels()%k.pixels == 0 {
+		g.loop(whole, "tile", regWalker, tile)
+	} else {
+		g.loopThenOnceMore(whole, "tile", regWalker, tile, func() { k.stepBack(g, m) })
 	}
-	g.loopThenOnceMore(whole, "tile", temp, tile, func() {
-		g.jump(whole*k.pixels, k.Pixels()-k.pixels, 0)
-		g.bump(m.out, (rest-k.pixels)*k.OutChannels, temp)
-	})
+}
+
+// stepBack makes a last tile of the pixels that whole tiles have left over, with some that have been computed already.
+func (k *matmul) stepBack(g *gatherer, m *multiplier) {
+	rest := k.Pixels() % k.pixels
+	g.jump(k.Pixels()-rest, k.Pixels()-k.pixels, 0)
+	g.bump(m.out, (rest-k.pixels)*k.OutChannels, regWalker)
 }

@@ -10,7 +10,7 @@ import (
 // segment is a stretch of bytes to copy, by its offsets.
 type segment struct{ from, to, size int }
 
-// moves splits a segment into words, halfwords and bytes. It touches nothing outside it, whatever its alignment.
+// moves splits a segment into words, halfwords and bytes, whatever its alignment.
 func (s segment) moves() []segment {
 	var moves []segment
 	for done := 0; done < s.size; {
@@ -30,6 +30,11 @@ type copier struct {
 
 	key     uint32      // XORed with each word that lands at an even offset; it repeats every two bytes
 	liveKey asm.Operand // a register that takes the key's place, or nil
+}
+
+// copier copies from R0 to R1, and changes R2 to R7 and LR.
+func (r *routine) copier(key uint32) copier {
+	return copier{routine: r, from: r.cursor(asm.R0), to: r.cursor(asm.R1), temps: asm.Span(asm.R2, asm.R7), counter: asm.LR, key: key}
 }
 
 // A segment longer than straightWords is copied by a loop of loopWords.

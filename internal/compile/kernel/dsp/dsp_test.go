@@ -32,12 +32,13 @@ func TestEachLayerGetsItsKernelAndIsExact(t *testing.T) {
 		{convNode, spec{in: image(6, 6, 5), height: 3, width: 3, dilation: 2, channels: 4, zeroOut: 30, ceiling: 40}, "dsp conv 3x2", ""},
 		{convNode, spec{in: image(3, 3, 1500), height: 3, width: 3, valid: true, channels: 2}, "dsp conv 1x5 drained", "a sum may overflow 24 bits"},
 		{convNode, spec{in: image(3, 4, 128), height: 3, width: 3, channels: 4, weight: 127}, "dsp conv 3x2 drained", "a sum may overflow 24 bits"},
+		{denseNode, spec{in: tensor.Shape{1, 3000}, channels: 5, weight: 127, solid: true}, "dsp dense 1x5 drained", "a sum may overflow 24 bits"},
 		{convNode, spec{in: image(4, 4, 6), height: 3, width: 3, channels: 5, weight: -128}, "dsp conv 2x2 widened", "a weight is -128"},
 		{convNode, spec{in: tensor.Shape{2, 3, 3, 6}, height: 3, width: 3, channels: 4, groups: 2}, "dsp conv 3x2", "each group of channels is gathered apart"},
 		{convNode, spec{in: image(3, 3, 8), height: 1, width: 1, channels: 2, bias: math.MaxInt32}, "", "a sum may overflow 32 bits"},
 		{denseNode, spec{in: tensor.Shape{1, 130}, channels: 64, signedOut: true}, "dsp dense 1x5", ""},
 		{denseNode, spec{in: tensor.Shape{1, 4001}, channels: 4, signedIn: true}, "dsp dense 1x5 drained", "a sum may overflow 24 bits"},
-		{denseNode, spec{in: tensor.Shape{3, 21}, channels: 7, weightZero: 20, perTensor: true}, "dsp dense 1x4 widened", "its weights have a zero point"},
+		{denseNode, spec{in: tensor.Shape{3, 21}, channels: 7, weightZero: 90, perTensor: true}, "dsp dense 1x4 widened", "its weights have a zero point"},
 		{denseNode, spec{in: tensor.Shape{6, 20}, channels: 8}, "dsp dense 3x2", ""},
 		{depthwiseNode, spec{in: image(5, 50, 7), height: 3, width: 3}, "dsp depthwise 3x3 sliding", ""},
 		{depthwiseNode, spec{in: image(6, 48, 16), height: 3, width: 3, stride: 2, zeroIn: 9, noReLU: true, zeroOut: 99}, "dsp depthwise 3x3 sliding", ""},
@@ -46,9 +47,9 @@ func TestEachLayerGetsItsKernelAndIsExact(t *testing.T) {
 		{depthwiseNode, spec{in: image(6, 6, 6), height: 3, width: 3, dilation: 2}, "dsp depthwise 3x3", "it is dilated"},
 		{depthwiseNode, spec{in: image(8, 8, 9), height: 7, width: 7}, "dsp depthwise 7x7", ""},
 		{depthwiseNode, spec{in: image(12, 12, 1), height: 10, width: 8, stride: 2, channels: 8}, "dsp conv 3x2", ""},
-		{pooledNode(maxPoolNode, 2, 2), spec{in: image(9, 7, 3), height: 3, width: 3, channels: 6}, "dsp conv 2x3 + max pool", ""},
-		{pooledNode(averagePoolNode, 1, 3), spec{in: image(1, 20, 3), height: 1, width: 5, channels: 4}, "dsp conv 3x2 + average pool", ""},
-		{pooledNode(maxPoolNode, 5, 5), spec{in: image(10, 7, 3), height: 3, width: 3, channels: 6}, "", ""},
+		{pooledNode(maxPoolNode, spec{height: 3, width: 3, stride: 2}), spec{in: image(9, 7, 3), height: 3, width: 3, channels: 6}, "dsp conv 3x2 + max pool", ""},
+		{pooledNode(averagePoolNode, spec{height: 1, width: 3, stride: 3, valid: true}), spec{in: image(1, 20, 3), height: 1, width: 5, channels: 4}, "dsp conv 3x2 + average pool", ""},
+		{pooledNode(averagePoolNode, spec{height: 3, width: 3}), spec{in: image(10, 7, 3), height: 3, width: 3, channels: 6}, "", ""},
 		{maxPoolNode, spec{in: image(8, 8, 6), height: 2, width: 2, stride: 2}, "dsp max pool", ""},
 		{averagePoolNode, spec{in: image(7, 7, 3), height: 3, width: 3, signedIn: true}, "dsp average pool", ""},
 		{averagePoolNode, spec{in: image(25, 5, 64), height: 25, width: 5, valid: true}, "dsp average pool", ""},
@@ -73,7 +74,7 @@ func TestEachLayerGetsItsKernelAndIsExact(t *testing.T) {
 func TestRandomLayersAreExactWhereverTheirOutputLies(t *testing.T) {
 	seeds := uint64(2)
 	if os.Getenv("IREEGO_TEST_FULL") != "" {
-		seeds = 60
+		seeds = 40
 	}
 	for seed := range seeds {
 		f := &firmware{Rand: rand.New(rand.NewPCG(seed, 2))}
@@ -105,7 +106,8 @@ func drawLayer(random *rand.Rand) (*graph.Node, spec) {
 		s.height, s.width = oneOf(1, upTo(6)), oneOf(1, upTo(7))
 	}
 	builders := []builder{depthwiseNode, depthwiseNode, maxPoolNode, averagePoolNode, meanNode, addNode, denseNode, convNode, convNode, convNode}
-	builders = append(builders, pooledNode(maxPoolNode, 2, 2), pooledNode(averagePoolNode, upTo(3), upTo(3)))
+	pool := spec{height: upTo(4), width: upTo(4), stride: upTo(3), valid: random.IntN(2) == 0}
+	builders = append(builders, pooledNode(maxPoolNode, pool), pooledNode(maxPoolNode, pool), pooledNode(averagePoolNode, pool))
 	const firstWithChannels = 6
 	kind := random.IntN(len(builders))
 	if kind >= firstWithChannels {

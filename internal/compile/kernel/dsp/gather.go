@@ -44,7 +44,7 @@ func (g *gatherer) gather(count int) {
 	g.transfer("ldr")
 	g.Op("ldr", regVector, g.scratch)
 	if whole := g.segments(count, g.Y.Taps, 0, g.X.Taps); !g.tracksX() && !g.Padded() && isShort(whole) {
-		c := g.copier()
+		c := g.copier(g.key)
 		c.copy(whole)
 		c.from.moveTo(count * g.step())
 	} else {
@@ -60,7 +60,7 @@ func (g *gatherer) pixel() {
 		g.leaveUnlessInside(g.X, regX, border)
 		g.leaveUnlessInside(g.Y, regY, border)
 	}
-	g.window(g.copier(), 0, g.X.Taps, false)
+	g.window(g.copier(g.key), 0, g.X.Taps, false)
 	g.Mark(copied)
 	g.advance()
 }
@@ -76,7 +76,7 @@ func (g *gatherer) leaveUnlessInside(axis layer.Axis, start asm.Reg, to asm.Labe
 // border fills the vector with padding, and then copies the part of the window that is in the image.
 // Each way in which the sides can cut a window has code of its own.
 func (g *gatherer) border(done asm.Label) {
-	c := g.copier()
+	c := g.copier(g.key)
 	g.Op("ldr", regWalker, g.padding)
 	c.fill(regWalker, g.size()/4)
 	c.to.moveTo(0)
@@ -86,7 +86,7 @@ func (g *gatherer) border(done asm.Label) {
 			g.compare(regX, g.X.Start(run.To), regWalker)
 			g.Branch(asm.GE, further)
 		}
-		g.window(g.copier(), run.First, run.End, g.Y.Padded())
+		g.window(g.copier(g.key), run.First, run.End, g.Y.Padded())
 		g.Branch(asm.Always, done)
 		g.Mark(further)
 	}
@@ -162,11 +162,4 @@ func isShort(segments []segment) bool {
 		moves += len(s.moves())
 	}
 	return moves <= straightWords
-}
-
-func (g *gatherer) copier() copier {
-	return copier{
-		routine: g.routine, from: g.cursor(regOrigin), to: g.cursor(regVector),
-		temps: asm.Span(asm.R2, asm.R7), counter: asm.LR, key: g.key,
-	}
 }

@@ -36,12 +36,15 @@ func (l lanes) firstChannels() []int {
 	return list
 }
 
-func (l lanes) kernel(name string, routine kernel.Routine, constants data) *kernel.Kernel {
-	k := &kernel.Kernel{Name: name, Routine: routine, Data: constants, Progress: l.Progress(1, l.gathered)}
-	if l.gathered {
-		k.Scratch = vectorSize(l.Geometry, l.InChannels)
+func (l lanes) scratch() int {
+	if !l.gathered {
+		return 0
 	}
-	return k
+	return vectorSize(l.Geometry, l.InChannels)
+}
+
+func (l lanes) kernel(name string, routine kernel.Routine, constants data) *kernel.Kernel {
+	return &kernel.Kernel{Name: name, Routine: routine, Data: constants, Scratch: l.scratch(), Progress: l.Progress(1, l.gathered)}
 }
 
 // laneCode is what differs between the kernels.

@@ -24,6 +24,7 @@ type spec struct {
 	noReLU           bool
 	ceiling          int  // how far below 127 the output is clamped
 	weight           int8 // every other weight, if not 0
+	solid            bool // and all the rest
 	weightZero       int
 	perTensor        bool
 	bias             int32
@@ -87,7 +88,7 @@ func (s spec) weighted(random *rand.Rand, op graph.Op, rescale *[]graph.Multipli
 	sums, norms := make([]float64, channels), slices.Repeat([]float64{100}, channels)
 	for i := range weights.Data {
 		w, c := min(max(40*random.NormFloat64(), -127), 127), i/filter[axis+1:].Count()%channels
-		if s.weight != 0 && random.IntN(2) == 0 {
+		if s.weight != 0 && (s.solid || random.IntN(2) == 0) {
 			w = float64(s.weight)
 		}
 		weights.Data[i], w = byte(int8(w)), math.Trunc(w)-float64(s.weightZero)
@@ -118,15 +119,12 @@ func (s spec) pooled(maximum bool) *graph.Node {
 func maxPoolNode(s spec, _ *rand.Rand) *graph.Node     { return s.pooled(true) }
 func averagePoolNode(s spec, _ *rand.Rand) *graph.Node { return s.pooled(false) }
 
-// pooledNode builds a convolution fused with a pool whose windows lie side by side.
-func pooledNode(pool builder, height, width int) builder {
+// pooledNode builds a convolution fused with a pool.
+func pooledNode(pool builder, window spec) builder {
 	return func(s spec, random *rand.Rand) *graph.Node {
 		first := convNode(s, random)
-		between := first.Outputs[0]
-		second := pool(spec{
-			in: between.Shape, height: height, width: width, stride: max(height, width), valid: true,
-			signedIn: s.signedOut, signedOut: s.signedIn, noReLU: true,
-		}, random)
+		window.in, window.signedIn, window.signedOut, window.noReLU = first.Outputs[0].Shape, s.signedOut, s.signedIn, true
+		second := pool(window, random)
 		return &graph.Node{Op: &graph.Fused{First: first, Second: second}, Inputs: first.Inputs, Outputs: second.Outputs}
 	}
 }

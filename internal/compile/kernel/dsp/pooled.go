@@ -1,17 +1,26 @@
 package dsp
 
 import (
+	"math"
+
 	"github.com/ireego/ireego/internal/compile/graph"
 	"github.com/ireego/ireego/internal/compile/kernel"
+	"github.com/ireego/ireego/internal/compile/kernel/asm"
 	"github.com/ireego/ireego/internal/compile/kernel/layer"
 )
 
-// pooledConv is a convolution and the pool after it. It convolves a band, which is the pixels that one row of the pool's
-// windows covers, into scratch memory, and pools that. The largest tensor of a plain CNN then never exists.
+// pooledConv is a convolution and the pool after it, so that the largest tensor of a plain CNN never exists.
+// It convolves into scratch memory until that holds a band, which is what one row of the pool's windows covers.
+// It pools the band, and moves what the next one shares with it to the front.
 type pooledConv struct {
 	*matmul
 	pool  pooler // of one band
 	bands int
+
+	// In pixels of the convolution's output.
+	bandPixels int
+	advance    int // from one band to the next
+	above      int // the padding before the image
 }
 
 func fused(op *graph.Fused) kernel.Choice {
@@ -24,58 +33,142 @@ func fused(op *graph.Fused) kernel.Choice {
 	if !k.cutBands() || k.pool.InChannels != f.OutChannels {
 		return kernel.Choice{}
 	}
-	conv, reason := matmulOf(f)
-	if conv == nil || !conv.pickBlocking(func(b blocking) bool { return b.pixels > 1 && k.bandPixels()%b.pixels == 0 }) {
+	var reason string
+	if k.matmul, reason = matmulOf(f); k.matmul == nil {
 		return kernel.Choice{}
 	}
-	k.matmul = conv
 	return kernel.Choice{Reason: reason, Kernel: &kernel.Kernel{
-		Name:     conv.name(op.First.Op) + " + " + window.Kind(),
+		Name:     k.name(op.First.Op) + " + " + window.Kind(),
 		Routine:  write(k.write),
-		Data:     conv.pack(),
-		Scratch:  conv.scratch() + k.pool.ImageSize(),
+		Data:     append(k.pool.pack(), k.pack()...),
+		Scratch:  k.bandOffset() + k.bandPixels*k.OutChannels + k.margin(),
 		Progress: k.progress(),
 	}}
 }
 
-// cutBands makes the pool that of one band. It fails unless there are several, and each starts where the last ends.
+// cutBands makes the pool that of one band. In an image of one row, a band is a single window.
+// It fails if there would be just one, or if an average's divisor would differ between them.
 func (k *pooledConv) cutBands() bool {
-	axis := &k.pool.Y
-	if axis.In == 1 {
-		axis = &k.pool.X
+	axis, pixels := &k.pool.Y, k.pool.X.In
+	if axis.In == 1 && axis.Out == 1 {
+		axis, pixels = &k.pool.X, 1
 	}
-	if k.pool.Batch > 1 || k.pool.Padded() || axis.Stride != axis.Span() || axis.Out < 2 {
+	if k.pool.Batch > 1 || axis.Out < 2 || axis.Padded() && !k.pool.max {
 		return false
 	}
-	k.bands, axis.In, axis.Out = axis.Out, axis.Stride, 1
+	k.bands, k.advance, k.above = axis.Out, axis.Stride*pixels, axis.Pad*pixels
+	axis.In, axis.Out, axis.Pad = max(axis.Span(), axis.Stride), 1, 0
+	k.bandPixels, k.pool.gathered = axis.In*pixels, k.pool.Padded()
 	return true
 }
 
-func (k *pooledConv) bandPixels() int { return k.pool.Y.In * k.pool.X.In }
-func (k *pooledConv) bandOutput() int { return k.pool.Pixels() * k.OutChannels }
+// margin is how many bytes a tile may write after the band, or the last one, which steps back, before it.
+func (k *pooledConv) margin() int { return (k.pixels - 1) * k.OutChannels }
+
+// bandOffset leaves room in the scratch for the windows that either layer gathers.
+func (k *pooledConv) bandOffset() int {
+	return 4 * ceilDiv(max(k.scratch(), k.pool.scratch())+k.margin(), 4)
+}
+
+// tilesUpTo counts the tiles that have been computed when a band is pooled.
+func (k *pooledConv) tilesUpTo(band int) int {
+	return ceilDiv(min(band*k.advance-k.above+k.bandPixels, k.Pixels()), k.pixels)
+}
 
 func (k *pooledConv) progress() []kernel.Step {
 	tiles, steps := k.Progress(k.pixels, true), make([]kernel.Step, k.bands)
 	for i := range steps {
-		steps[i] = kernel.Step{Written: (i + 1) * k.bandOutput(), Needed: tiles[(i+1)*k.bandPixels()/k.pixels-1].Needed}
+		steps[i] = kernel.Step{Written: (i + 1) * k.pool.Pixels() * k.OutChannels, Needed: tiles[k.tilesUpTo(i)-1].Needed}
 	}
 	return steps
 }
 
+// banding is a pooledConv being written.
+type banding struct {
+	*pooledConv
+	r    *routine
+	g    *gatherer
+	m    *multiplier
+	band asm.Mem // its address
+	left asm.Mem // how many tiles are
+}
+
 func (k *pooledConv) write(r *routine) {
-	out := r.keep(argOutput)
-	r.AddConst(argOutput, argScratch, k.scratch())
-	band := r.keep(argOutput)
-	g, m := k.begin(r)
+	out, poolData := r.keep(argOutput), r.keep(argData)
+	r.AddConst(argData, argData, len(k.pool.pack()))
+	r.AddConst(argOutput, argScratch, k.bandOffset())
+	b := banding{pooledConv: k, r: r, band: r.keep(argOutput)}
+	b.g, b.m = k.begin(r)
+	r.Const(regWalker, k.tilesUpTo(k.bands-1))
+	b.left = r.keep(regWalker)
+	if k.above > 0 {
+		b.compareWithBand(k.above)
+		b.pad()
+	}
 	r.loop(k.bands, "band", regWalker, func() {
-		r.loop(k.bandPixels()/k.pixels, "tile", regWalker, func() {
-			g.gather(k.pixels)
-			m.tile()
-		})
-		r.Op("ldr", argInput, band)
+		b.convolve()
+		r.Op("ldr", argInput, b.band)
 		r.Op("ldr", argOutput, out)
-		r.Op("str", argInput, m.out)
+		r.Op("ldr", argData, poolData)
+		r.Op("ldr", argScratch, b.g.scratch)
 		k.pool.write(r)
 		r.Op("str", regResults, out)
+		b.shift()
 	})
+}
+
+// What compareWithBand leaves: where the next pixel goes, and the place in the band.
+const regNextPixel, regBandEnd = asm.R0, asm.R1
+
+// compareWithBand sets the flags to LO if the band has fewer than so many pixels.
+func (b banding) compareWithBand(pixels int) {
+	b.r.Op("ldr", regNextPixel, b.m.out)
+	b.r.Op("ldr", regBandEnd, b.band)
+	b.r.AddConst(regBandEnd, regBandEnd, pixels*b.OutChannels)
+	b.r.Op("cmp", regNextPixel, regBandEnd)
+}
+
+// pad fills the band, up to where it has just been found to fall short, with a value that no maximum notices.
+func (b banding) pad() {
+	b.r.Const(regWalker, stored(b.Out, math.MinInt8))
+	top := b.r.Here("pad")
+	b.r.Op("strb", regWalker, regNextPixel.Post(1))
+	b.r.Op("cmp", regNextPixel, regBandEnd)
+	b.r.Branch(asm.LO, top)
+	b.r.Op("str", regNextPixel, b.m.out)
+}
+
+// convolve computes tiles until the band is full, and pads it once there are none left.
+func (b banding) convolve() {
+	r := b.r
+	top, tile, full := r.Here("fill_band"), r.Label("tile"), r.Label("full")
+	b.compareWithBand(b.bandPixels)
+	r.Branch(asm.HS, full)
+	r.Op("ldr", regWalker, b.left)
+	r.Op("subs", regWalker, asm.Imm(1))
+	r.Op("str", regWalker, b.left)
+	r.Branch(asm.MI, r.aside("below_image", func() {
+		b.pad()
+		r.Branch(asm.Always, full)
+	}))
+	if b.tilesUpTo(b.bands-1)*b.pixels > b.Pixels() {
+		r.Branch(asm.EQ, r.aside("step_back", func() {
+			b.stepBack(b.g, b.m)
+			r.Branch(asm.Always, tile)
+		}))
+	}
+	r.Mark(tile)
+	b.g.gather(b.pixels)
+	b.m.tile()
+	r.Branch(asm.Always, top)
+	r.Mark(full)
+}
+
+// shift moves what belongs to the next band to the front.
+func (b banding) shift() {
+	advance := b.advance * b.OutChannels
+	b.r.Op("ldr", asm.R1, b.band)
+	b.r.AddConst(asm.R0, asm.R1, advance)
+	b.r.copier(0).copy([]segment{{size: b.bandPixels*b.OutChannels + b.margin() - advance}})
+	b.r.bump(b.m.out, -advance, regWalker)
 }

@@ -89,8 +89,7 @@ func (s *slide) inSameLanes(body func()) {
 	s.Op("ldr", regTo, output)
 	s.Op("cmp", regIn, regTo)
 	s.Branch(asm.EQ, done)
-	c := copier{routine: s.routine, from: s.cursor(regIn), to: s.cursor(regTo), temps: asm.Span(asm.R2, asm.R7), counter: asm.LR}
-	c.copy([]segment{{size: size}})
+	s.copier(0).copy([]segment{{size: size}})
 	s.Mark(done)
 }
 
