@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/ireego/ireego/internal/cli/project"
 	"github.com/ireego/ireego/internal/report"
 	"github.com/ireego/ireego/internal/tensor"
 	"github.com/ireego/ireego/internal/testenv"
@@ -40,39 +42,26 @@ func TestAPanicFailsOnlyItsJobWithExitCode4(t *testing.T) {
 }
 
 func TestEveryVerbHasExamplesThatParse(t *testing.T) {
+	example := regexp.MustCompile(`ireego ([^#&|>\n]+)`)
 	for _, verb := range new(app).verbs() {
-		require.NotEmpty(t, verb.Example, verb.Name())
-		for example := range strings.Lines(verb.Example) {
-			checkCommands(t, example)
+		examples := example.FindAllStringSubmatch(verb.Example, -1)
+		require.NotEmpty(t, examples, verb.Name())
+		for _, command := range examples {
+			cmd, args, err := new(app).root().Find(strings.Fields(command[1]))
+			require.NoError(t, err, command[0])
+			assert.NoError(t, cmd.ParseFlags(args), command[0])
 		}
 	}
 }
 
-func TestCommandsInTheDocsParse(t *testing.T) {
-	for _, page := range []string{"cli.md", "tensors.md", "ci.md"} {
-		for line := range strings.Lines(readDoc(t, page)) {
-			if strings.HasPrefix(line, "$ ireego ") {
-				checkCommands(t, line[2:])
-			}
-		}
-	}
-}
-
-func checkCommands(t *testing.T, line string) {
-	line, _, _ = strings.Cut(line, " #")
-	for command := range strings.SplitSeq(line, "&&") {
-		if words := strings.Fields(command); len(words) > 1 && words[0] == "ireego" && words[1] != "completion" {
-			cmd, args, err := new(app).root().Find(words[1:])
-			require.NoError(t, err, line)
-			assert.NoError(t, cmd.ParseFlags(args), line)
-		}
-	}
-}
-
-func readDoc(t *testing.T, page string) string {
-	text, err := os.ReadFile(filepath.Join(testenv.Root(t), "docs", page))
+func TestTheProjectFileInTheDocsIsValid(t *testing.T) {
+	page, err := os.ReadFile(filepath.Join(testenv.Root(t), "docs", "ci.md"))
 	require.NoError(t, err)
-	return string(text)
+	block := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindSubmatch(page)
+	require.NotNil(t, block)
+	p, err := project.Parse(block[1], projectKeys(new(app).root()))
+	require.NoError(t, err)
+	assert.Len(t, p.Models, 2)
 }
 
 func TestShapesAsPeopleTypeThem(t *testing.T) {

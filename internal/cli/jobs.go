@@ -81,7 +81,9 @@ func (a *app) forEachJob(cmd *cobra.Command, verb batchVerb) *cobra.Command {
 }
 
 func (a *app) doJobs(ctx context.Context, jobs []*job, batch *report.Batch, limit int) error {
-	if limit == 0 {
+	if slices.ContainsFunc(jobs, (*job).usesHardware) {
+		limit = 1
+	} else if limit == 0 {
 		limit = runtime.GOMAXPROCS(0)
 	}
 	var group errgroup.Group
@@ -98,6 +100,11 @@ func (a *app) doJobs(ctx context.Context, jobs []*job, batch *report.Batch, limi
 		})
 	}
 	return group.Wait()
+}
+
+// usesHardware reports whether the job may need a real board, which serves one job at a time.
+func (j *job) usesHardware() bool {
+	return slices.ContainsFunc([]string{"probe", "probe-config", "server"}, j.flags.Changed)
 }
 
 func (j *job) do(ctx context.Context) report.Job {
