@@ -19,7 +19,6 @@ size_t qemu_plugin_tb_n_insns(const struct tb *);
 uint64_t qemu_plugin_tb_vaddr(const struct tb *);
 struct insn *qemu_plugin_tb_get_insn(const struct tb *, size_t);
 void *qemu_plugin_insn_haddr(const struct insn *);
-size_t qemu_plugin_insn_size(const struct insn *);
 
 int qemu_plugin_version = INTERFACE_VERSION;
 
@@ -77,19 +76,18 @@ static cost wide_cost(uint16_t hi, uint16_t lo) {
   return plain(1);
 }
 
+/* Sizes come from the encoding, since QEMU 7.2 adds what it peeked at to the size of an instruction near a page's end. */
 static void add_m4_costs(block *b, const struct tb *tb) {
   for (size_t i = 0; i < b->instructions; i++) {
-    const struct insn *insn = qemu_plugin_tb_get_insn(tb, i);
-    const void *code = qemu_plugin_insn_haddr(insn); /* NULL when the core has strayed out of memory */
-    size_t size = qemu_plugin_insn_size(insn);
-    uint16_t half[2] = {0, 0};
-    if (code) memcpy(half, code, size);
-    cost c = size == 2 ? narrow_cost(half[0]) : wide_cost(half[0], half[1]);
+    const uint16_t *code = qemu_plugin_insn_haddr(qemu_plugin_tb_get_insn(tb, i));
+    if (!code) return; /* the core has strayed out of memory */
+    bool wide = code[0] >= 0xE800;
+    cost c = wide ? wide_cost(code[0], code[1]) : narrow_cost(code[0]);
     /* A load that follows a load overlaps its address phase with the other's data phase. */
     b->cycles += c.cycles - (c.single_load && b->ends_with_load);
     if (i == 0) b->starts_with_load = c.single_load;
     b->ends_with_load = c.single_load;
-    b->end += size;
+    b->end += wide ? 4 : 2;
   }
 }
 
