@@ -1,26 +1,24 @@
 package dsp
 
 import (
+	"slices"
+
 	"github.com/ireego/ireego/internal/compile/graph"
 	"github.com/ireego/ireego/internal/compile/kernel"
 	"github.com/ireego/ireego/internal/compile/kernel/asm"
 	"github.com/ireego/ireego/internal/compile/kernel/requant"
+	"github.com/ireego/ireego/internal/tensor"
 )
 
-// adder is the kernel for sums and differences of two tensors of one size.
+// adder is the kernel for sums and differences. One input may be a constant, and one may repeat, as a bias does.
 type adder struct {
 	*graph.Add
-	in  [2]*graph.Tensor
-	out output
+	in     [2]*graph.Tensor
+	out    output
+	period int // the size of the smaller input
 }
 
-// An adder's pointers are where its arguments arrive: the inputs', then these.
-const (
-	regSums      = asm.R2
-	regAdderData = asm.R3
-)
-
-// An adder keeps three constants, and works on a few elements at a time.
+// An adder keeps three constants, and works on a few elements at a time. R0 to R2 point to the inputs and the output.
 var (
 	adderConstants = asm.Span(asm.R9, asm.R11)
 	adderElements  = [][2]asm.Reg{{asm.R3, asm.R4}, {asm.R5, asm.R6}, {asm.R7, asm.R8}}
@@ -28,19 +26,23 @@ var (
 
 const regAdderTemp = asm.R12
 
+// combiner writes the code for one pair of elements, which leaves its result in a.
+type combiner func(r *routine, a, b asm.Reg)
+
 func add(n *graph.Node, op *graph.Add) kernel.Choice {
-	k := adder{op, [2]*graph.Tensor(n.Inputs), outputOf(n.Outputs[0], op.Clamp)}
-	for i, in := range k.in {
-		switch {
-		case in.IsConstant() || in.Size() != k.out.tensor.Size():
-			return refuse("an input is constant or is broadcast")
-		case op.LeftShift > 20 || op.In[i].Shift > 0 || op.Out.Shift > 0:
-			return refuse("a sum may overflow 32 bits")
-		}
+	a, b, out := n.Inputs[0], n.Inputs[1], n.Outputs[0]
+	k := adder{op, [2]*graph.Tensor{a, b}, outputOf(out, op.Clamp), min(a.Size(), b.Size())}
+	switch {
+	case a.IsConstant() && b.IsConstant():
+		return kernel.Choice{}
+	case !repeatsInto(a.Shape, out.Shape) || !repeatsInto(b.Shape, out.Shape):
+		return refuse("an input is broadcast along an inner axis")
+	case op.LeftShift > 20 || max(op.In[0].Shift, op.In[1].Shift, op.Out.Shift) > 0:
+		return refuse("a sum may overflow 32 bits")
 	}
 	var d data
-	if plane, ok := requant.FitAdd(op, k.in[0].ZeroPoint(), k.in[1].ZeroPoint(), k.out.Output); ok {
-		d.words(plane.A, plane.B, plane.C-plane.A*int32(stored(k.in[0], 0))-plane.B*int32(stored(k.in[1], 0)))
+	if plane, ok := requant.FitAdd(op, a.ZeroPoint(), b.ZeroPoint(), k.out.Output); ok {
+		d.words(plane.A, plane.B, plane.C-plane.A*int32(stored(a, 0))-plane.B*int32(stored(b, 0)))
 		linear := func(r *routine, a, b asm.Reg) { k.linear(r, a, b, plane.Shift) }
 		return kernel.Choice{Kernel: k.kernel("dsp add", d, 24, linear)}
 	}
@@ -48,34 +50,78 @@ func add(n *graph.Node, op *graph.Add) kernel.Choice {
 	return kernel.Choice{Kernel: k.kernel("dsp add exact", d, 6, k.exact), Reason: "no single rounding gives every result"}
 }
 
-// kernel applies combine, which leaves its result in a, to each pair of elements: pass of them in each pass of a loop.
-func (k adder) kernel(name string, constants data, pass int, combine func(r *routine, a, b asm.Reg)) *kernel.Kernel {
-	size := k.out.tensor.Size()
-	routine := write(func(r *routine) {
-		r.Op("ldm", regAdderData, adderConstants)
-		a, b, out := r.cursor(asm.R0), r.cursor(asm.R1), r.cursor(regSums)
-		elements := func(first, end int) {
-			for ; first < end; first += len(adderElements) {
-				run := adderElements[:min(end-first, len(adderElements))]
-				for i, regs := range run {
-					r.Op(loadValue(k.in[0]), regs[0], a.at(first+i))
-					r.Op(loadValue(k.in[1]), regs[1], b.at(first+i))
-				}
-				for i, regs := range run {
-					combine(r, regs[0], regs[1])
-					r.Op("strb", regs[0], out.at(first+i))
-				}
-			}
-		}
-		r.sweep(asm.LR, size/pass, "elements", func() { elements(0, pass) }, stride{a, pass}, stride{b, pass}, stride{out, pass})
-		elements(size/pass*pass, size)
-	})
-	// Each element is read before it or any later one is written, so the output may lie just where an input does.
-	steps := make([]kernel.Step, size)
+// repeatsInto reports whether broadcasting lays whole copies of a tensor end to end.
+func repeatsInto(shape, whole tensor.Shape) bool {
+	for len(shape) > 0 && shape[0] == 1 {
+		shape = shape[1:]
+	}
+	return slices.Equal(shape, whole[len(whole)-len(shape):])
+}
+
+// kernel combines so many elements in each pass of its loop.
+func (k adder) kernel(name string, constants data, pass int, combine combiner) *kernel.Kernel {
+	return &kernel.Kernel{
+		Name:     name,
+		Routine:  write(func(r *routine) { k.write(r, pass, combine) }),
+		Data:     slices.Concat(constants, k.in[0].Data, k.in[1].Data),
+		Progress: k.progress(),
+	}
+}
+
+// progress lets the output lie just where an input does, unless one is read again and again.
+func (k adder) progress() []kernel.Step {
+	steps := make([]kernel.Step, k.out.tensor.Size())
+	if slices.ContainsFunc(k.in[:], func(t *graph.Tensor) bool { return !t.IsConstant() && t.Size() < len(steps) }) {
+		return nil
+	}
 	for i := range steps {
 		steps[i] = kernel.Step{Written: i + 1, Needed: i + 1}
 	}
-	return &kernel.Kernel{Name: name, Routine: routine, Data: constants, Progress: steps}
+	return steps
+}
+
+// begin loads the constants. A constant input follows them in the data, and has no argument of its own.
+func (k adder) begin(r *routine) {
+	constant := slices.IndexFunc(k.in[:], (*graph.Tensor).IsConstant)
+	if constant < 0 {
+		r.Op("ldm", asm.R3, adderConstants)
+		return
+	}
+	r.Op("ldm", argData, adderConstants)
+	r.AddConst(regAdderTemp, argData, 4*len(adderConstants))
+	r.Op("mov", asm.R2, argOutput)
+	r.AddConst(asm.Reg(1-constant), argInput, 0)
+	r.Op("mov", asm.Reg(constant), regAdderTemp)
+}
+
+func (k adder) write(r *routine, pass int, combine combiner) {
+	k.begin(r)
+	a, b, out := r.cursor(asm.R0), r.cursor(asm.R1), r.cursor(asm.R2)
+	elements := func(first, end int) {
+		for ; first < end; first += len(adderElements) {
+			run := adderElements[:min(end-first, len(adderElements))]
+			for i, regs := range run {
+				r.Op(loadValue(k.in[0]), regs[0], a.at(first+i))
+				r.Op(loadValue(k.in[1]), regs[1], b.at(first+i))
+			}
+			for i, regs := range run {
+				combine(r, regs[0], regs[1])
+				r.Op("strb", regs[0], out.at(first+i))
+			}
+		}
+	}
+	r.sweepOnStack(regAdderTemp, k.out.tensor.Size()/k.period, "period", func() {
+		r.sweep(asm.LR, k.period/pass, "elements", func() { elements(0, pass) }, stride{a, pass}, stride{b, pass}, stride{out, pass})
+		elements(k.period/pass*pass, k.period)
+	}, stride{a, k.advance(0)}, stride{b, k.advance(1)}, stride{out, k.period})
+}
+
+// advance is how far an input moves on in each period. One that is a period long starts again.
+func (k adder) advance(input int) int {
+	if k.in[input].Size() == k.period {
+		return 0
+	}
+	return k.period
 }
 
 func (k adder) linear(r *routine, a, b asm.Reg, shift int) {

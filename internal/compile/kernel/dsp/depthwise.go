@@ -95,7 +95,7 @@ func (k *laneFilter) word(r *routine, window *cursor) {
 			k.pair(r, window, 2*pair)
 		}
 	}
-	sweep(passes, func(body func()) { r.loop(passes, "taps", regTapA, body) }, func() { multiply(0, pass) }, stride{window, 2 * pass * k.InChannels})
+	r.sweepOnStack(regTapA, passes, "taps", func() { multiply(0, pass) }, stride{window, 2 * pass * k.InChannels})
 	multiply(passes*pass, pairs)
 	for _, sum := range sums {
 		constants := laneWeights[:len(k.scaling.constants(0))]

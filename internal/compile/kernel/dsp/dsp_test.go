@@ -72,7 +72,7 @@ func TestEachLayerGetsItsKernelAndIsExact(t *testing.T) {
 
 // The property test of all families goes through the compiler. This one is cheap enough for long rows and deep windows.
 func TestRandomLayersAreExactWhereverTheirOutputLies(t *testing.T) {
-	seeds := uint64(2)
+	seeds := uint64(3)
 	if os.Getenv("IREEGO_TEST_FULL") != "" {
 		seeds = 40
 	}
@@ -105,10 +105,10 @@ func drawLayer(random *rand.Rand) (*graph.Node, spec) {
 	if random.IntN(2) == 0 {
 		s.height, s.width = oneOf(1, upTo(6)), oneOf(1, upTo(7))
 	}
-	builders := []builder{depthwiseNode, depthwiseNode, maxPoolNode, averagePoolNode, meanNode, addNode, denseNode, convNode, convNode, convNode}
+	builders := []builder{depthwiseNode, depthwiseNode, maxPoolNode, averagePoolNode, meanNode, addNode, biasNode, denseNode, convNode, convNode, convNode}
 	pool := spec{height: upTo(4), width: upTo(4), stride: upTo(3), valid: random.IntN(2) == 0}
 	builders = append(builders, pooledNode(maxPoolNode, pool), pooledNode(maxPoolNode, pool), pooledNode(averagePoolNode, pool))
-	const firstWithChannels = 6
+	const firstWithChannels = 7
 	kind := random.IntN(len(builders))
 	if kind >= firstWithChannels {
 		s.channels = upTo(11)

@@ -54,7 +54,7 @@ func (f *firmware) add(name string, n *graph.Node, k *kernel.Kernel) {
 	if k.Progress == nil {
 		lead = apart
 	}
-	random, extreme := f.noise(n.Inputs[0].Size()), f.noise(n.Inputs[0].Size())
+	random, extreme := f.noise(n.Activations()[0].Size()), f.noise(n.Activations()[0].Size())
 	for i := range extreme {
 		extreme[i] = 0x7f + extreme[i]%2
 	}
@@ -65,14 +65,19 @@ func (f *firmware) add(name string, n *graph.Node, k *kernel.Kernel) {
 }
 
 func (f *firmware) call(name string, n *graph.Node, k *kernel.Kernel, constants int, input []byte, lead int) {
-	values := [][]byte{input}
-	both := f.place(slices.Concat(f.noise(lead), encode(n.Inputs[0], input), f.noise(n.Outputs[0].Size())))
+	first := n.Activations()[0]
+	both := f.place(slices.Concat(f.noise(lead), encode(first, input), f.noise(n.Outputs[0].Size())))
 	c := call{Routine: len(f.Routines) - 1, name: name, Arguments: []int{both.first + lead}}
-	for _, t := range n.Inputs[1:] {
-		if values = append(values, t.Data); !t.IsConstant() {
-			values[1] = f.noise(t.Size())
-			c.Arguments = append(c.Arguments, f.place(encode(t, values[1])).first)
+	var values [][]byte
+	for _, t := range n.Inputs {
+		value := t.Data
+		if t == first {
+			value = input
+		} else if value == nil {
+			value = f.noise(t.Size())
+			c.Arguments = append(c.Arguments, f.place(encode(t, value)).first)
 		}
+		values = append(values, value)
 	}
 	result := evaluate(n, values...)
 	scratch := f.place(f.noise(k.Scratch))

@@ -139,6 +139,20 @@ func addNode(s spec, random *rand.Rand) *graph.Node {
 	return s.added(random.IntN(4) == 0, 0.1+random.Float64()*0.4, 0.8+random.Float64())
 }
 
+// biasNode makes one input of an add repeat, or be constant, or both.
+func biasNode(s spec, random *rand.Rand) *graph.Node {
+	n := addNode(s, random)
+	bias := n.Inputs[random.IntN(2)]
+	bias.Shape = bias.Shape[random.IntN(len(bias.Shape)+1):]
+	if random.IntN(2) == 0 {
+		bias.Flipped = false
+		for range bias.Size() {
+			bias.Data = append(bias.Data, byte(random.Uint32()))
+		}
+	}
+	return n
+}
+
 // tiedAddNode has scales that put many sums halfway between two results, or within the rounding of an input from it.
 func tiedAddNode(s spec, _ *rand.Rand) *graph.Node { return s.added(false, 0.25+1e-8, 1) }
 

@@ -55,10 +55,10 @@ func (k *slider) write(r *routine) {
 	weights, next := r.keep(argData), r.slot()
 	outputSize := k.Pixels() * k.OutChannels
 	s.inSameLanes(func() {
-		s.sweep(k.Batch, "image", k.ImageSize(), outputSize, func() {
+		s.each(k.Batch, "image", k.ImageSize(), outputSize, func() {
 			r.Op("ldr", regUpper, weights)
 			r.Op("str", regUpper, next)
-			s.sweep(k.InChannels, "channel", 1, 1, func() {
+			s.each(k.InChannels, "channel", 1, 1, func() {
 				r.Op("ldr", regUpper, next)
 				r.Op("ldm", asm.Advancing(regUpper), asm.Span(regUpperWeights, regC))
 				r.Op("str", regUpper, next)
@@ -93,9 +93,9 @@ func (s *slide) inSameLanes(body func()) {
 	s.Mark(done)
 }
 
-// sweep is a loop in which the input and the output move on by so many bytes.
-func (s *slide) sweep(count int, name string, in, out int, body func()) {
-	sweep(count, func(pass func()) { s.loop(count, name, regUpper, pass) }, body, stride{s.in, in}, stride{s.out, out})
+// each is a loop in which the input and the output move on by so many bytes.
+func (s *slide) each(count int, name string, in, out int, body func()) {
+	s.sweepOnStack(regUpper, count, name, body, stride{s.in, in}, stride{s.out, out})
 }
 
 func (s *slide) rows() {
@@ -104,7 +104,7 @@ func (s *slide) rows() {
 		r := row{s, run}
 		s.in.moveTo(r.input(run.First, 0))
 		s.out.moveTo(r.output(0))
-		s.sweep(run.To-run.From, "row", s.Y.Stride*s.RowSize(), s.X.Out*s.OutChannels, r.write)
+		s.each(run.To-run.From, "row", s.Y.Stride*s.RowSize(), s.X.Out*s.OutChannels, r.write)
 	}
 }
 
@@ -138,7 +138,7 @@ func (r row) write() {
 		return
 	}
 	r.outputs(0, first)
-	r.sweep(passes, "columns", unroll*r.X.Stride*r.InChannels, unroll*r.OutChannels, func() { r.outputs(first, first+unroll) })
+	r.each(passes, "columns", unroll*r.X.Stride*r.InChannels, unroll*r.OutChannels, func() { r.outputs(first, first+unroll) })
 	r.outputs(first+passes*unroll, r.X.Out)
 }
 
