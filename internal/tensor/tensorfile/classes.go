@@ -18,19 +18,23 @@ var ErrNames = errors.New("it holds names rather than numbers")
 func ReadLabels(argument string, names []string, warn func(string)) ([]int, error) {
 	r := &reader{Options: Options{Warn: warn}, label: shortened(argument)}
 	r.spec = tensor.Spec{Name: "labels", Type: tensor.Int32, Shape: tensor.Shape{tensor.Dynamic}}
-	if words, err := r.words(argument); err == nil && !isNumber(strings.TrimRight(firstCell.FindString(words[len(words)-1]), ",;")) {
-		return r.classesNamed(words, names)
+	words, err := r.words(argument)
+	if err == nil && indexOfName(names, words[len(words)-1]) >= 0 && !isNumber(words[len(words)-1]) {
+		return r.classesNamed(words, names) // which may have numbers in them
 	}
 	a, err := r.open(argument)
+	if err != nil && words != nil && !isNumber(lastCell(words[len(words)-1])) {
+		return r.classesNamed(words, names)
+	}
 	if err != nil {
 		return nil, err
 	}
 	if shape := squeezed(a.Shape); len(shape) > 1 {
 		return r.oneHot(a.Tensor, shape[len(shape)-1])
 	}
-	numbers, err := r.cast(a.Tensor)
-	if err != nil {
-		return nil, err
+	numbers := tensor.New(tensor.Int32, a.Shape)
+	if bad := castInto(numbers, a.Tensor); bad >= 0 {
+		return nil, r.errorf("sample %d has the class %s", bad, a.Text(bad)).Hintf("give each sample a whole number, counting classes from 0")
 	}
 	classes := make([]int, numbers.Len())
 	for i := range classes {
@@ -39,7 +43,10 @@ func ReadLabels(argument string, names []string, warn func(string)) ([]int, erro
 	return classes, nil
 }
 
-var firstCell = regexp.MustCompile(`^[^\s,;|]*`)
+// lastCell passes over a column of sample names.
+func lastCell(line string) string {
+	return strings.Trim(line[strings.LastIndexAny(line, ",;|\t ")+1:], `"`)
+}
 
 func (r *reader) classesNamed(words, names []string) ([]int, error) {
 	if names == nil {
@@ -48,6 +55,9 @@ func (r *reader) classesNamed(words, names []string) ([]int, error) {
 	var classes []int
 	for i, word := range words {
 		class := indexOfName(names, word)
+		if class < 0 {
+			class = indexOfName(names, lastCell(word))
+		}
 		if class >= 0 {
 			classes = append(classes, class)
 		} else if i > 0 { // the first may be a header, and the count of samples shows if it was not

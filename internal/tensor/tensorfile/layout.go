@@ -151,5 +151,5 @@ func (r *reader) misfit(a array) error {
 			Hintf("give %d bytes of %s for each sample", want.Count()*a.Type.Size(), a.Type)
 	}
 	return r.errorf("the values are %d down and %d across, but %s", a.Shape[0], a.Shape[1], r.wanted()).
-		Hintf("give each sample a row of %d, with no column of names or classes", want.Count())
+		Hintf("give each sample a row of %d, with no column of times or classes", want.Count())
 }

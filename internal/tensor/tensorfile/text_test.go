@@ -40,12 +40,15 @@ func TestCSVThatCannotBeTrusted(t *testing.T) {
 		"NA,NA,3\n4,5,6":           `line 1, column 1: "NA" is not a number`,
 		"1,2,3\n4,,6":              "line 2, column 2 is empty",
 		"1,2,3\n\n4,5":             "line 3 has 2 values, but line 1 has 3",
-		"cat,1,2,3\ndog,4,5,6":     `line 1, column 1: "cat" is not a number`,
+		"cat,1,2,3\ndog,4,5,6":     "2x3 float32: 1 2 3 4 5 6 warning: ",
+		"1,2,3,first\n4,5,6":       "2x3 float32: 1 2 3 4 5 6 warning: ",
+		"1,2,x,3":                  `column 3: "x" is not a number`,
+		"#DIV/0!,2,3\n4,5,6":       `line 1, column 1: "#DIV/0!" is not a number`,
 		"1,2,3\n4,5,6\ntotal,7,9":  `line 3, column 1: "total" is not a number`,
 		"a,b,c\n":                  `"a" is not a number`,
 		"\n\n":                     "there are no numbers",
 		"1,2\n3,4\n5,6":            "3 down and 2 across",
-		"1,2,3,0\n4,5,6,1":         "no column of names or classes",
+		"1,2,3,0\n4,5,6,1":         "no column of times or classes",
 		"\"1,234\",2,3":            `the comma in "1,234" could mark decimals or thousands`,
 		"1.234;2,5;3":              "could mark decimals or thousands",
 		"0,1,2\n0.5,1.5,2.5":       "1x3 float32: 0.5 1.5 2.5 warning: ",
@@ -108,6 +111,8 @@ func TestLabels(t *testing.T) {
 		save(t, "y.csv", ",label\n0,2\n1,0\n2,1\n"),
 		save(t, "y.csv", "0,0,1\n1,0,0\n0,1,0\n"),
 		save(t, "y.txt", "word\nmaybe\nNo\nyes\n"),
+		save(t, "y.csv", "file,class\na.png,2\nb.png,0\nc.png,1\n"),
+		save(t, "y.csv", "file,class\na.png,maybe\nb.png,no\nc.png,yes\n"),
 		save(t, "y.json", "[2, 0, 1]"),
 		save(t, "y.json", `["maybe", "no", "yes"]`),
 		save(t, "y.npy", encodeNPY(tensorOf(tensor.Uint8, tensor.Shape{3, 1}, 2, 0, 1))),
@@ -116,7 +121,7 @@ func TestLabels(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, []int{2, 0, 1}, classes)
 	}
-	for file, want := range map[string]string{"no\nperhaps": `"perhaps" is not one of`, "0.5\n1": "0.5 at", "0,7\n1,3": "not one-hot"} {
+	for file, want := range map[string]string{"no\nperhaps": `"perhaps" is not one of`, "0.5\n1": "has the class 0.5", "0,7\n1,3": "not one-hot"} {
 		_, err := ReadLabels(save(t, "y.txt", file), names, nil)
 		assert.ErrorContains(t, err, want)
 	}
