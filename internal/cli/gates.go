@@ -63,13 +63,13 @@ func (f *gateFlags) prepare(j *job, s subject) error {
 	return nil
 }
 
-// judge adds verdicts, changes and advice to a result.
-func (f *gateFlags) judge(result *report.Profiled) error {
+// judge adds verdicts, changes and advice to a result. It returns the error of each gate, which is nil for a pass.
+func (f *gateFlags) judge(result *report.Profiled) []error {
 	var overBudget, regressed error
 	result.Advice = profile.Advise(result.Profile, f.budgets)
 	result.Budgets, overBudget = f.budgets.Judge(result.Profile)
 	if f.baseline != nil {
 		result.Baseline, regressed = profile.Compare(f.baseline, result.Profile, f.maxRegression)
 	}
-	return worst(overBudget, regressed)
+	return []error{overBudget, regressed}
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 
@@ -65,7 +66,7 @@ func (t *profileTask) do(ctx context.Context, j *job) (report.Result, error) {
 	}
 	result := report.NewProfiled(measured)
 	result.Files = t.reports
-	return result, worst(misfit, t.gates.judge(result))
+	return result, together(append(t.gates.judge(result), misfit))
 }
 
 func (t *profileTask) options(j *job, s subject) (options profile.Options, err error) {
@@ -98,6 +99,21 @@ func (t *profileTask) firstSample(j *job, specs []tensor.Spec) ([]tensor.Tensor,
 		j.console.Warnf("the input holds %d samples, and only the first is profiled", inputs.Count())
 	}
 	return inputs.At(0), nil
+}
+
+// together gives the worst of some errors, with the others in its notes, so that one run shows all that is wrong.
+func together(errs []error) error {
+	leading := worst(errs...)
+	if leading == nil {
+		return nil
+	}
+	all := diag.From(leading)
+	for _, err := range errs {
+		if err != nil && !errors.Is(err, leading) {
+			all.Notes = slices.Concat(all.Notes, []string{"and " + err.Error()}, diag.From(err).Notes)
+		}
+	}
+	return all
 }
 
 // summariseProfiles writes each report with all the jobs that asked for it, whether or not they passed.

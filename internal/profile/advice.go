@@ -21,7 +21,7 @@ func Advise(p *Profile, budgets Budgets) []string {
 	if p.Host != nil {
 		return slices.DeleteFunc([]string{p.threadAdvice(), p.noiseAdvice()}, isEmpty)
 	}
-	return slices.DeleteFunc(append(p.kernelAdvice(), p.ramAdvice(budgets), p.flashAdvice(budgets)), isEmpty)
+	return slices.DeleteFunc(append(p.kernelAdvice(), p.floatAdvice(), p.ramAdvice(budgets), p.flashAdvice(budgets)), isEmpty)
 }
 
 func isEmpty(text string) bool { return text == "" }
@@ -67,10 +67,20 @@ func (p *Profile) kernelAdvice() (advice []string) {
 }
 
 func (p *Profile) noKernelFor(layer Layer) string {
-	if layer.Outputs == nil { // a bare dispatch
+	if layer.IsDispatch() {
 		return "tuned kernels are only for the layers of a .tflite model"
 	}
 	return fmt.Sprintf("there is no tuned kernel for this %s on %s", layer.Operator, p.Target)
+}
+
+func (p *Profile) floatAdvice() string {
+	switch {
+	case p.softFloat:
+		return "The model computes in floating point, which this target does in software. Quantised to int8, it would be many times faster."
+	case p.float && p.Memory.Weights > p.Memory.Code:
+		return "The model computes in floating point. Quantised to int8, it would be faster and its weights a quarter of the size."
+	}
+	return ""
 }
 
 // nameLayers gives "Layer 3 (conv2d/Relu)" or "Layers 1, 3 and 5".

@@ -1,46 +1,35 @@
 package profile
 
-import (
-	"math"
-
-	"github.com/ireego/ireego/internal/compile/manifest"
-)
+import "github.com/ireego/ireego/internal/compile/manifest"
 
 // apportion divides the total of a plain call among the layers, given what each took in a call with the layer hook.
-// The hook costs the same for each layer, so its share comes off first. The parts add up to the total exactly.
-// A span past the last layer's is the return, which counts as part of that layer.
+// A span past the last layer's is the return, which counts as part of that layer. The parts add up to the total exactly.
 func apportion(total int64, hooked []int64, layers []Layer) []int64 {
 	if len(layers) == 0 {
 		return nil
 	}
-	var sum int64
-	taken := make([]int64, len(layers))
+	parts, surplus := make([]int64, len(layers)), -total
 	for i, span := range hooked {
-		taken[min(i, len(layers)-1)] += span
-		sum += span
+		parts[min(i, len(parts)-1)] += span
+		surplus += span
 	}
-	hook := max(0, float64(sum-total)) / float64(len(layers))
 
-	weights := make([]float64, len(layers))
-	var whole float64
+	// The surplus is the hook's, which costs the same after each layer.
+	hook, rest := surplus/int64(len(parts)), total
+	var working []int
 	for i, layer := range layers {
-		if layer.Kernel != manifest.Free {
-			weights[i] = max(0, float64(taken[i])-hook)
-			whole += weights[i]
+		if parts[i] = max(0, parts[i]-hook); layer.Kernel == manifest.Free {
+			parts[i] = 0
+		} else {
+			working = append(working, i)
 		}
-	}
-	if whole == 0 {
-		weights[0], whole = 1, 1 // the call itself is all that takes time
+		rest -= parts[i]
 	}
 
-	// Rounding the running sum, and not each part, leaves no remainder.
-	parts := make([]int64, len(layers))
-	var running float64
-	var given int64
-	for i, weight := range weights {
-		running += weight
-		parts[i] = int64(math.Round(float64(total)*(running/whole))) - given
-		given += parts[i]
+	// What is left over is a few instructions of the call itself. Spreading it would let one layer's change show in all.
+	for _, i := range append(working, 0) {
+		given := max(rest, -parts[i])
+		parts[i], rest = parts[i]+given, rest-given
 	}
 	return parts
 }

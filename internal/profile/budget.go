@@ -1,8 +1,6 @@
 package profile
 
-import (
-	"github.com/ireego/ireego/internal/diag"
-)
+import "github.com/ireego/ireego/internal/diag"
 
 // Resource is something that a budget limits. Its name follows "--max-" in a flag.
 type Resource string
@@ -45,7 +43,7 @@ type Verdict struct {
 // Judge holds a profile to the budgets. One that is exceeded is a failed check. One whose figure the profile lacks
 // is bad input, which counts for more.
 func (b Budgets) Judge(p *Profile) (verdicts []Verdict, err error) {
-	over := diag.Errorf(diag.Check, "%s on %s is over budget", p.Name, p.Target).Hintf("the table by layer shows where it goes")
+	over := diag.Errorf(diag.Check, "%s is over budget", p.Name).Hintf("the table by layer shows where it goes")
 	var unjudged *diag.Error
 	for _, resource := range Resources {
 		limit, set := b[resource]

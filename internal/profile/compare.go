@@ -56,7 +56,7 @@ func (c Change) Percent() string {
 func Compare(before, after *Profile, maxRegression *float64) (*Comparison, error) {
 	best := after.Best().Metric
 	c := &Comparison{MaxRegression: maxRegression}
-	worse := diag.Errorf(diag.Check, "%s on %s is worse than its baseline", after.Name, after.Target).
+	worse := diag.Errorf(diag.Check, "%s is worse than its baseline", after.Name).
 		Hintf("the changes by layer show where; if this is meant, make a new baseline")
 	for _, now := range after.Figures() {
 		gated := now.Metric == best || now.Metric.Unit() == Bytes

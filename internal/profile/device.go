@@ -3,6 +3,7 @@ package profile
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/ireego/ireego/internal/compile"
@@ -100,20 +101,26 @@ func (p *Profile) divide(total int64, hooked []int64, set func(*Cost, int64)) {
 	}
 }
 
+// callBytes is about what a firmware spends on calling invoke, and again on passing each tensor in or out.
+const callBytes = 16
+
 // describe fills in what the compiler knows, with the stack that a call was seen to use in place of its bound.
 func (p *Profile) describe(m *manifest.Manifest, stack int) {
-	p.Memory = &Memory{Memory: *m.Memory, StackBound: m.Memory.Stack}
+	p.Memory = &Memory{Memory: *m.Memory, StackBound: m.Memory.Stack, Caller: callBytes * (1 + len(m.Inputs) + len(m.Outputs))}
 	p.Memory.Stack = stack
-	p.FlashBytes, p.RAMBytes = p.Memory.Flash(), p.Memory.RAM()
+	p.FlashBytes, p.RAMBytes = p.Memory.Flash()+p.Memory.Caller, p.Memory.RAM()
+	p.float = slices.ContainsFunc(m.Inputs, func(t manifest.Tensor) bool { return t.Type.IsFloat() })
 	for _, step := range m.Plan {
 		p.Layers = append(p.Layers, Layer{Name: step.Name, Step: &step})
 		p.MACs += step.MACs
 		p.FoldedMACs += step.FoldedMACs
+		p.float = p.float && step.Operator != "quantize"
 	}
 }
 
-// placeOn adds what follows from the target being a board rather than a bare core.
+// placeOn adds what follows from the target: a bare core has no clock rate and no limits.
 func (p *Profile) placeOn(on *target.Profile) {
+	p.softFloat = p.float && !slices.Contains(on.Codegen().Features, target.FPU)
 	if on.Kind() == target.KindCore {
 		return
 	}

@@ -36,6 +36,8 @@ type Profile struct {
 	*Host
 
 	Layers []Layer `json:"layers"`
+
+	float, softFloat bool // it computes in floating point, and does so with no FPU
 }
 
 // Board is what a board offers.
@@ -49,6 +51,7 @@ type Board struct {
 type Memory struct {
 	manifest.Memory
 	StackBound int `json:"stack_bound_bytes"` // what the header promises
+	Caller     int `json:"caller_bytes"`      // an allowance of flash for the firmware's code that calls the model
 }
 
 // Cost is the time that a model or a layer takes, by each means that the target has.
@@ -66,6 +69,9 @@ type Layer struct {
 	Calls int `json:"calls,omitempty"` // on the host, how often the dispatch ran in one call of the model
 	Cost
 }
+
+// IsDispatch reports whether the layer is one of IREE's commands, and not a layer that the model's author named.
+func (l Layer) IsDispatch() bool { return l.Step == nil || l.Outputs == nil }
 
 // Step is what the compiler knows of a layer.
 type Step = manifest.Layer

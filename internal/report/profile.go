@@ -95,7 +95,7 @@ func (r *Profiled) detail(figure profile.Figure) string {
 	case profile.PeakMemory:
 		return "inputs, outputs and temporaries"
 	case profile.Flash:
-		return outOf(r.FlashBytes, board.FlashBytes) + fmt.Sprintf("weights %s, code %s", Bytes(r.Memory.Weights), Bytes(r.Memory.Code))
+		return outOf(r.FlashBytes, board.FlashBytes) + fmt.Sprintf("weights %s, code %s", Bytes(r.Memory.Weights), Bytes(r.Memory.Code+r.Memory.Caller))
 	case profile.RAM:
 		parts := []string{"arena " + Bytes(r.Memory.Arena), "stack " + Bytes(r.Memory.Stack)}
 		if r.Memory.State > 0 {
@@ -166,5 +166,5 @@ func (r *Profiled) layerChangeSheet() sheet {
 		}
 		s.add(c.Name, before, after, change, strings.Join(c.Notes, ", "))
 	}
-	return s
+	return s.withoutEmptyColumns()
 }

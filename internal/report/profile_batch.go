@@ -34,6 +34,8 @@ func (ps Profiles) Render(p *Printer) {
 		}
 	}
 	ps.comparison().render(p)
+	p.Linef("")
+	p.Linef("%s", Faint("For layers and advice, name one model and one target, or add --report FILE.html."))
 }
 
 // pages gives a page for each profile, after one that compares them if there are several.
@@ -47,58 +49,54 @@ func (ps Profiles) pages() (pages []page) {
 	return pages
 }
 
-// comparisonColumn gives a cell for a profile. A column with no cells is left out.
-type comparisonColumn struct {
-	title string
-	cell  func(*Profiled) string
-}
-
-var comparisonColumns = []comparisonColumn{
-	{"instructions", total(profile.Instructions)},
-	{"cycles", total(profile.MeasuredCycles, profile.ModelledCycles)},
-	{"time", total(profile.MedianLatency, profile.Time)},
-	{"flash", total(profile.Flash)},
-	{"RAM", total(profile.RAM, profile.PeakMemory)},
-}
-
-func total(metrics ...profile.Metric) func(*Profiled) string {
-	return func(r *Profiled) string {
-		figure, known := r.Figure(metrics...)
-		switch {
-		case !known:
-			return ""
-		case r.Kind(figure.Metric) == profile.Modelled:
-			return "~" + figure.String()
-		}
-		return figure.String()
-	}
+// comparedTotals are the columns that compare jobs. Each shows the first of its metrics that a profile has.
+var comparedTotals = []struct {
+	title   string
+	metrics []profile.Metric
+}{
+	{"instructions", []profile.Metric{profile.Instructions}},
+	{"cycles", []profile.Metric{profile.MeasuredCycles, profile.ModelledCycles}},
+	{"time", []profile.Metric{profile.MedianLatency, profile.Time}},
+	{"flash", []profile.Metric{profile.Flash}},
+	{"RAM", []profile.Metric{profile.RAM, profile.PeakMemory}},
 }
 
 func (ps Profiles) comparison() page {
-	results := ps.results()
-	columns := slices.DeleteFunc(slices.Clone(comparisonColumns), func(c comparisonColumn) bool {
-		return !slices.ContainsFunc(results, func(r *Profiled) bool { return c.cell(r) != "" })
-	})
+	g := page{Title: "Comparison", Intro: "Instructions and memory are counted. Cycles and times are measured or, after ≈, modelled."}
 	s := sheet{Header: []string{"model", "target"}, Layout: "fl"}
-	for _, c := range columns {
-		s.Header, s.Layout = append(s.Header, c.title), s.Layout+"r"
+	for _, column := range comparedTotals {
+		s.Header, s.Layout = append(s.Header, column.title), s.Layout+"r"
 	}
 	s.Header, s.Layout = append(s.Header, "outcome"), s.Layout+"l"
+	oneModel := !slices.ContainsFunc(ps.Jobs, func(job Job) bool { return job.Model != ps.Jobs[0].Model })
 	for _, job := range ps.Jobs {
-		r, measured := job.Result.(*Profiled)
+		r, _ := job.Result.(*Profiled)
 		cells := []string{job.Model, job.Target}
-		for _, c := range columns {
-			if cells = append(cells, ""); measured {
-				cells[len(cells)-1] = c.cell(r)
-			}
+		if oneModel {
+			g.Title, cells[0] = job.Model+" by target", ""
+		}
+		for _, column := range comparedTotals {
+			cells = append(cells, comparedCell(r, column.metrics))
 		}
 		s.add(append(cells, outcome(r, job.Err))...).Failed = job.Err != nil
 	}
-	return page{
-		Title:  "Comparison",
-		Intro:  "Instructions and memory are counted. Cycles and times are measured or, after ~, modelled.",
-		Sheets: []sheet{s},
+	g.Sheets = []sheet{s.withoutEmptyColumns()}
+	return g
+}
+
+// comparedCell is empty if r is nil or lacks the figure.
+func comparedCell(r *Profiled, metrics []profile.Metric) string {
+	if r == nil {
+		return ""
 	}
+	figure, known := r.Figure(metrics...)
+	switch {
+	case !known:
+		return ""
+	case r.Kind(figure.Metric) == profile.Modelled:
+		return "≈" + figure.String()
+	}
+	return figure.String()
 }
 
 // outcome says in a word or two how a job ended. r is nil if it has no profile.

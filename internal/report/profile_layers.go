@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -10,27 +9,43 @@ import (
 	"github.com/ireego/ireego/internal/tensor"
 )
 
-// layerColumn is a column of the table by layer. One that no layer has a cell for is left out.
+// layerColumn is a column of the table by layer.
 type layerColumn struct {
 	title  string
 	layout rune
 	cell   func(profile.Layer) string
 }
 
-var stepColumns = []layerColumn{
-	{"layer", 'n', func(l profile.Layer) string { return l.Name }},
-	{"operator", 'd', func(l profile.Layer) string { return l.Operator }},
-	{"shapes", 'd', func(l profile.Layer) string { return flow(l.Inputs, l.Outputs) }},
-	{"kernel", 'd', func(l profile.Layer) string { return "[" + l.Kernel + "]" }},
-	{"MACs", 'r', func(l profile.Layer) string { return unlessZero(l.MACs, shortCount) }},
-	{"folded MACs", 'd', func(l profile.Layer) string {
-		return unlessZero(l.FoldedMACs, func(n int64) string { return shortCount(n) + " MACs folded" })
-	}},
-	{"instrs", 'r', func(l profile.Layer) string { return unlessNil(l.Instructions) }},
-	{"cycles", 'r', func(l profile.Layer) string { return unlessNil(l.Cycles()) }},
-	{"/MAC", 'r', func(l profile.Layer) string { return perMAC(l.Best().Value, l.MACs) }},
-	{"weights", 'r', func(l profile.Layer) string { return unlessZero(l.WeightBytes, Bytes) }},
-	{"live RAM", 'r', func(l profile.Layer) string { return Bytes(l.LiveBytes) }},
+func stepColumns(inCycles bool) []layerColumn {
+	efficiency := "ins/MAC"
+	if inCycles {
+		efficiency = "cyc/MAC"
+	}
+	return []layerColumn{
+		{"layer", 'n', func(l profile.Layer) string { return l.Name }},
+		{"operator", 'd', ofModelLayer(func(l profile.Layer) string { return l.Operator })},
+		{"shapes", 'd', ofModelLayer(func(l profile.Layer) string { return flow(l.Inputs, l.Outputs) })},
+		{"kernel", 'd', ofModelLayer(func(l profile.Layer) string { return l.Kernel })},
+		{"at compile time", 'd', func(l profile.Layer) string {
+			return unlessZero(l.FoldedMACs, func(n int64) string { return shortCount(n) + " MACs folded" })
+		}},
+		{"MACs", 'r', func(l profile.Layer) string { return unlessZero(l.MACs, shortCount) }},
+		{"instrs", 'r', func(l profile.Layer) string { return unlessNil(l.Instructions) }},
+		{"cycles", 'r', func(l profile.Layer) string { return unlessNil(l.Cycles()) }},
+		{efficiency, 'r', func(l profile.Layer) string { return perMAC(l.Best().Value, l.MACs) }},
+		{"weights", 'r', func(l profile.Layer) string { return unlessZero(l.WeightBytes, Bytes) }},
+		{"live RAM", 'r', func(l profile.Layer) string { return Bytes(l.LiveBytes) }},
+	}
+}
+
+// ofModelLayer leaves a cell empty for a bare dispatch, whose name says all that is known of it.
+func ofModelLayer(cell func(profile.Layer) string) func(profile.Layer) string {
+	return func(l profile.Layer) string {
+		if l.IsDispatch() {
+			return ""
+		}
+		return cell(l)
+	}
 }
 
 var dispatchColumns = []layerColumn{
@@ -42,23 +57,14 @@ var dispatchColumns = []layerColumn{
 }
 
 func (r *Profiled) layerSheet() sheet {
-	s, columns := sheet{Title: "Time by layer", Header: []string{"#"}, Layout: "r"}, stepColumns
+	s, columns := sheet{Title: "Time by layer", Header: []string{"#"}, Layout: "r", HasBars: true}, stepColumns(r.Cycles() != nil)
 	if r.Host != nil {
 		s.Title, columns = "Time by dispatch", dispatchColumns
 	}
-	columns = slices.DeleteFunc(slices.Clone(columns), func(c layerColumn) bool {
-		return !slices.ContainsFunc(r.Layers, func(l profile.Layer) bool { return c.cell(l) != "" })
-	})
 	for _, c := range columns {
 		s.Header, s.Layout = append(s.Header, c.title), s.Layout+string(c.layout)
 	}
-	s.Header, s.Layout, s.HasBars = append(s.Header, "time"), s.Layout+"r", true
-	if i := slices.Index(s.Header, "/MAC"); i >= 0 {
-		s.Header[i] = "cyc/MAC"
-		if r.Cycles() == nil {
-			s.Header[i] = "ins/MAC"
-		}
-	}
+	s.Header, s.Layout = append(s.Header, "time"), s.Layout+"r"
 	shares := r.Shares()
 	for i, layer := range r.Layers {
 		cells := []string{fmt.Sprint(i)}
@@ -68,7 +74,7 @@ func (r *Profiled) layerSheet() sheet {
 		s.add(append(cells, percent(shares[i]))...).Bar = shares[i]
 	}
 	s.scaleBars()
-	return s
+	return s.withoutEmptyColumns()
 }
 
 // flow gives "1x8x8x4, 1x8x8x4 -> 1x8x8x4".
@@ -79,9 +85,6 @@ func flow(inputs, outputs []tensor.Shape) string {
 			texts = append(texts, shape.String())
 		}
 		return strings.Join(texts, ", ")
-	}
-	if outputs == nil {
-		return ""
 	}
 	return join(inputs) + " -> " + join(outputs)
 }

@@ -11,10 +11,14 @@ typedef struct {
   uint32_t offset, size, fill;
 } ireego_tensor;
 
+/* The stub calls a model's invoke directly, so that no frame of ours counts as its stack. A model with no state
+ * takes only the arena, and both ABIs pass the spare argument in a register that it ignores. */
+typedef int (*ireego_call)(void *arena, void *state);
+
 typedef struct {
   const char *name;
-  int (*call)(void);
-  int (*call_hooked)(void);
+  void *state;
+  ireego_call call, call_hooked;
   void (*clear)(void);
   const ireego_tensor *tensors; /* the inputs, then the outputs */
   uint32_t input_count, output_count;

@@ -22,7 +22,7 @@ void ireego_after_layer(void *context, int layer) {
   ireego_mark_resume();
 }
 
-static __attribute__((noinline)) void measure(int (*call)(void)) {
+static __attribute__((noinline)) void measure(ireego_call call, void *state) {
   volatile uint32_t *sp, *word;
 #ifdef __riscv
   __asm__ volatile("mv %0, sp" : "=r"(sp));
@@ -34,7 +34,7 @@ static __attribute__((noinline)) void measure(int (*call)(void)) {
 
   started = ireego_cycles();
   ireego_mark_start();
-  int status = call();
+  int status = call(ireego_arena, state);
   ireego_mark_stop();
   ireego_control.ticks = ireego_cycles() - started;
 
@@ -70,7 +70,7 @@ static uint32_t checksum_outputs(const ireego_model *model) {
 static void self_test(const ireego_model *model) {
   model->clear();
   fill_inputs(model);
-  measure(model->call);
+  measure(model->call, model->state);
   ireego_print(model->name);
   ireego_print(": status ");
   ireego_print_number((uint32_t)ireego_control.status);
@@ -97,8 +97,8 @@ int main(void) {
     ireego_stop(STOP_READY);
     const ireego_model *model = &ireego_models[ireego_control.model];
     switch (ireego_control.command) {
-      case COMMAND_INVOKE: measure(model->call); break;
-      case COMMAND_INVOKE_HOOKED: measure(model->call_hooked); break;
+      case COMMAND_INVOKE: measure(model->call, model->state); break;
+      case COMMAND_INVOKE_HOOKED: measure(model->call_hooked, model->state); break;
       case COMMAND_RESET: model->clear(); break;
       default: report_alone();
     }
