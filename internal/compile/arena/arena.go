@@ -35,6 +35,7 @@ type block struct {
 	size        int
 	first, last int
 	conflicts   []conflict
+	chained     int // if it may overlap another block, 1 + first; otherwise 0
 }
 
 // conflict forbids a block the offsets strictly between other's offset + low and other's offset + high.
@@ -88,6 +89,9 @@ func connect(blocks []block, commands []plan.Command, align int) {
 			below := later.size
 			if call, ok := commands[later.first].(*program.Call); ok && earlier.last == later.first && call.Output.Buffer == later.buffer {
 				below = min(below, lead(call, earlier.buffer))
+			}
+			if below < later.size {
+				earlier.chained, later.chained = 1+earlier.first, 1+later.first
 			}
 			below, above := program.RoundUp(below, align), program.RoundUp(earlier.size, align)
 			later.conflicts = append(later.conflicts, conflict{j, -below, above})

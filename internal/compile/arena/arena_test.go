@@ -55,6 +55,14 @@ func TestOutputsOverwriteFinishedRows(t *testing.T) {
 	assert.Equal(t, 8640, s.Layers[0].LiveBytes)
 }
 
+func TestScratchDoesNotBreakAChain(t *testing.T) {
+	s, x := newSketch(8000)
+	for layer := range 12 {
+		x = s.rows(8000, 25, 1, 96+400*(layer%2), x)
+	}
+	assert.LessOrEqual(t, s.place(t, x), 8000+12*320+96)
+}
+
 func TestResidualBlockNeedsTwoTensors(t *testing.T) {
 	s, x := newSketch(1024)
 	y := s.rows(1024, 32, 2, 0, s.rows(1024, 32, 2, 0, x))

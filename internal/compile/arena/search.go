@@ -18,7 +18,8 @@ const (
 func search(blocks []block) []int {
 	starts := []func(a, b block) int{
 		func(a, b block) int { return cmp.Compare(b.size, a.size) },
-		// Outputs lie below their inputs, so a chain of overlaps is built from its end.
+		// Outputs lie below their inputs, so a chain of overlaps is built from its end, before anything gets in its way.
+		func(a, b block) int { return cmp.Or(cmp.Compare(b.chained, a.chained), cmp.Compare(b.size, a.size)) },
 		func(a, b block) int { return cmp.Compare(b.first, a.first) },
 		func(a, b block) int { return cmp.Compare(b.size*(b.last-b.first+1), a.size*(a.last-a.first+1)) },
 	}
