@@ -80,4 +80,4 @@ func (a *app) describeCache(removed *report.Usage) (report.Result, error) {
 }
 
 // installedTools are those that ireego fetches for its users.
-var installedTools = []toolchain.Tool{toolchain.IREECompile}
+var installedTools = []toolchain.Tool{toolchain.IREECompile, toolchain.ONNXImporter}

@@ -21,7 +21,7 @@ func (j *job) targetFlags() []string {
 		}
 	}
 	if c.Hosted {
-		flags = append(flags, j.hostFlags()...)
+		flags = append(flags, hostFlags...)
 	}
 	return flags
 }

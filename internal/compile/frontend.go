@@ -68,7 +68,10 @@ func (j *job) lowerOptions() lower.Options {
 }
 
 // importMLIR returns the MLIR of a model that is neither a graph nor a .vmfb.
-func (j *job) importMLIR() ([]byte, error) {
+func (j *job) importMLIR(static bool) ([]byte, error) {
+	if j.model.format == formatONNX {
+		return j.importONNX(static)
+	}
 	if len(j.Shapes)+len(j.Dims) > 0 {
 		return nil, diag.Errorf(diag.Input, "the shapes in %s cannot be changed", j.model.path).Hintf("write them in the MLIR itself")
 	}

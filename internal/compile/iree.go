@@ -67,6 +67,9 @@ var parseError = regexp.MustCompile(`(?m)^` + regexp.QuoteMeta(ireeInput) +
 // explainCompiler makes the compiler's lines point at the user's own MLIR, and blames that if it could not be parsed.
 func (j *job) explainCompiler(err error) error {
 	failure, failed := errors.AsType[*toolchain.Failure](err)
+	if failed && j.model.format == formatONNX {
+		return j.explainONNX(failure, err)
+	}
 	if !failed || j.model.format != formatMLIR {
 		return err
 	}

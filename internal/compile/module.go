@@ -36,7 +36,7 @@ func (j *job) compileModule() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	dir, err := j.ireeCompile(mlir, j.targetFlags())
+	dir, err := j.compileFastest(mlir, j.targetFlags())
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +48,7 @@ func (j *job) compileModule() ([]byte, error) {
 
 func (j *job) moduleMLIR() ([]byte, error) {
 	if !j.model.isGraph() {
-		return j.importMLIR()
+		return j.importMLIR(false)
 	}
 	g, err := j.graph()
 	if err != nil {

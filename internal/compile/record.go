@@ -29,7 +29,7 @@ func (j *job) record() (*program.Program, string, error) {
 
 // recordWhole leaves all of a model to IREE.
 func (j *job) recordWhole() (*program.Program, string, error) {
-	mlir, err := j.importMLIR()
+	mlir, err := j.importMLIR(true)
 	if err != nil {
 		return nil, "", err
 	}
@@ -39,6 +39,9 @@ func (j *job) recordWhole() (*program.Program, string, error) {
 	}
 	if err := j.describeFunction(r.vmfb); err != nil {
 		return nil, "", err
+	}
+	for i, output := range r.plans[0].Outputs {
+		j.manifest.Outputs[i].Shape = output.Shape // a declaration may leave open what the plan settles
 	}
 	return program.FromPlan(r.plans[0], r.access, j.alignment()), r.object, nil
 }
@@ -89,7 +92,7 @@ type recording struct {
 }
 
 func (j *job) recordFunctions(mlir []byte, functions ...string) (recording, error) {
-	dir, err := j.ireeCompile(mlir, j.libraryFlags())
+	dir, err := j.compileFastest(mlir, j.libraryFlags())
 	if err != nil {
 		return recording{}, err
 	}

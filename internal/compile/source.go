@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/ireego/ireego/internal/compile/graph"
+	"github.com/ireego/ireego/internal/compile/onnx"
 	"github.com/ireego/ireego/internal/diag"
 )
 
@@ -51,6 +52,7 @@ type model struct {
 	format string
 	data   []byte
 	digest string
+	onnx   *onnx.Model
 }
 
 func (m *model) isGraph() bool { return m.format == formatTFLite || m.format == formatGraph }
@@ -76,7 +78,7 @@ func (s Source) read() (*model, error) {
 	if err != nil {
 		return nil, diag.Errorf(diag.Input, "cannot read the model: %w", err).Hintf("check the file's permissions")
 	}
-	m := &model{Source: s, format: formatsByExtension[strings.ToLower(filepath.Ext(s.path))], data: data, digest: fmt.Sprintf("%x", sha256.Sum256(data))}
+	m := &model{Source: s, format: formatsByExtension[strings.ToLower(filepath.Ext(s.path))], data: data}
 	if len(data) >= 8 && string(data[4:8]) == "TFL3" {
 		m.format = formatTFLite
 	}
@@ -86,6 +88,14 @@ func (s Source) read() (*model, error) {
 	}
 	if m.format == "" {
 		return nil, diag.Errorf(diag.Input, "%s is not a kind of model that ireego reads", s.path).Hintf(formats)
+	}
+	if m.format == formatONNX {
+		if m.onnx, err = onnx.Read(s.path, data); err != nil {
+			return nil, err
+		}
+		m.digest = m.onnx.Digest
+	} else {
+		m.digest = fmt.Sprintf("%x", sha256.Sum256(data))
 	}
 	return m, nil
 }

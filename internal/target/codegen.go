@@ -51,6 +51,9 @@ type Codegen struct {
 	// LLVM's names for the target, for iree-compile. Empty ones are left out.
 	Triple, CPU, CPUFeatures, ABI, FloatABI string
 
+	// Machine says what the CPU "host" is here, so that a cache that moves to another machine is not reused.
+	Machine string
+
 	ToolPrefix string   // before "gcc", "objcopy" and so on
 	CFlags     []string // select the processor and the ABI, when compiling and linking
 	LibC       []string // GCC's flags that select the C library, when compiling and linking

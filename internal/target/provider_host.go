@@ -3,10 +3,12 @@ package target
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"runtime"
 	"slices"
 	"strings"
 
+	"github.com/klauspost/cpuid/v2"
 	"golang.org/x/sys/cpu"
 
 	"github.com/ireego/ireego/internal/diag"
@@ -78,9 +80,10 @@ func (s system) profile(request Request) (*Profile, error) {
 	case native:
 		s.prefix = ""
 	}
-	known, source := levels[name], "the definition of "+name
+	known, source, machine := levels[name], "the definition of "+name, ""
 	if name == Host {
 		known, source = hostFeatures(), "this machine's CPU"
+		machine = fmt.Sprint(cpuid.CPU.VendorID, cpuid.CPU.Family, cpuid.CPU.Model, cpuid.CPU.FeatureSet())
 	}
 	facts := []Fact{{FactArch, string(s.arch), s.description}, {FactBits, 64, s.description}, {FactCore, name, "--cpu, or its default"}}
 	for _, feature := range features[s.arch] {
@@ -93,6 +96,7 @@ func (s system) profile(request Request) (*Profile, error) {
 		facts = append(facts, fact)
 	}
 	return &Profile{name: s.name, description: s.description, kind: KindHost, facts: facts, codegen: Codegen{
-		Arch: s.arch, WordSize: 8, Hosted: true, Features: featuresOf(s.arch, facts), Triple: s.triple, CPU: name, ToolPrefix: s.prefix,
+		Arch: s.arch, WordSize: 8, Hosted: true, Features: featuresOf(s.arch, facts), Triple: s.triple, CPU: name,
+		Machine: machine, ToolPrefix: s.prefix,
 	}}, nil
 }

@@ -30,6 +30,7 @@ var (
 		Wheels: []string{"iree-base-compiler==" + IREEVersion},
 		Glob:   "lib/python*/site-packages/iree/compiler/_mlir_libs/iree-compile",
 	}
+	ONNXImporter        = Python("onnx-importer", "iree-base-compiler[onnx]=="+IREEVersion, "onnx==1.24.0")
 	IREERunModule       = ireeRuntimeTool("iree-run-module")
 	IREEBenchmarkModule = ireeRuntimeTool("iree-benchmark-module")
 )

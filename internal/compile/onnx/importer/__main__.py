@@ -1,0 +1,58 @@
+"""Imports an ONNX model with IREE's importer.
+
+It reads request.json, and writes either model.mlirbc or, if the fault is the model's, refusal.json.
+"""
+
+import json
+import re
+from pathlib import Path
+
+import onnx
+import weights
+from google.protobuf.message import DecodeError
+from guard import MARK, define_checks, insert_checks
+from iree.compiler import ir
+from iree.compiler.extras import onnx_importer
+from prepare import InvalidModel, fix_inputs, infer, upgrade
+from program import declare
+from support import Unsupported, all_nodes, check_known, check_lowerable
+
+LIBRARY_ERRORS = (DecodeError, onnx.checker.ValidationError, onnx_importer.OnnxImportError, ir.MLIRError)
+
+
+def convert(path: Path, shapes: dict[str, list[int]]) -> None:
+    model = onnx.load(path, format="protobuf", load_external_data=False)
+    # The graph's name becomes the function's, and part of symbols.
+    model.graph.name = re.sub(r"[^A-Za-z0-9]+", "_", model.graph.name).strip("_") or "main"
+    fix_inputs(model.graph, shapes)
+    large = weights.lift(model.graph)
+    weights.load([*weights.tensors(model.graph), *large], path.parent)
+    model = upgrade(model)
+    check_known(model)
+    insert_checks(model.graph, shapes.keys())
+    model = infer(model)
+    weights.restore(model.graph, large)
+
+    for node in all_nodes(model.graph):  # a node's name becomes the location in the compiler's messages
+        node.name = node.name if node.name == MARK else f"{node.op_type} in node {node.name}"
+    context = ir.Context()
+    context.enable_multithreading(False)  # a pass on another thread would wait for ever for Python's lock
+    info = onnx_importer.ModelInfo(model)
+    module = info.create_module(context=context).operation
+    onnx_importer.NodeImporter.define_function(info.main_graph, module).import_all()
+    declare(module, model.graph)
+    define_checks(module)
+    module.verify()
+    check_lowerable(module)
+    with Path("model.mlirbc").open("wb") as file:
+        module.write_bytecode(file)
+
+
+if __name__ == "__main__":
+    request, refusal = json.loads(Path("request.json").read_bytes()), Path("refusal.json")
+    try:
+        convert(Path(request["path"]), request["shapes"])
+    except Unsupported as error:
+        refusal.write_text(json.dumps({"unsupported": error.nodes}))
+    except (InvalidModel, *LIBRARY_ERRORS) as error:
+        refusal.write_text(json.dumps({"invalid": str(error)}))

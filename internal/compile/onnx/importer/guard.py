@@ -1,0 +1,89 @@
+"""Checks indices that come from a model's inputs, such as token ids. IREE's own gathers and scatters do not."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from string import Template
+
+import onnx
+from iree.compiler import ir
+from onnx import helper
+from program import builtin_type, dimensions, kind, operators, replace
+
+# The check travels through ONNX's shape inference and IREE's importer as an Identity with this name.
+MARK = "ireego.check_indices"
+
+ALONG_AXIS = {"Gather", "GatherElements", "ScatterElements"}
+BY_TUPLE = {"GatherND", "ScatterND"}
+
+
+def insert_checks(graph: onnx.GraphProto, inputs: Iterable[str]) -> None:
+    """Marks the indices that depend on the values of inputs, and not merely on their shapes."""
+    tainted = set(inputs)
+    nodes = []
+    for node in graph.node:
+        if node.op_type in ALONG_AXIS | BY_TUPLE and len(node.input) > 1 and node.input[1] in tainted:
+            checked = f"{MARK}.{len(nodes)}"
+            nodes.append(helper.make_node("Cast", [node.input[1]], [f"{checked}.wide"], to=onnx.TensorProto.INT64))
+            nodes.append(helper.make_node("Identity", [f"{checked}.wide"], [checked], MARK))
+            node.input[1] = checked
+        has_body = any(attribute.HasField("g") for attribute in node.attribute)
+        if node.op_type not in ("Shape", "Size") and (has_body or tainted.intersection(node.input)):
+            tainted.update(node.output)
+        nodes.append(node)
+    del graph.node[:]
+    graph.node.extend(nodes)
+
+
+def indexed_axes(user: ir.Operation) -> list[int]:
+    """The axes of an operator's data that its indices run along, by turns."""
+
+    def attribute(name: str) -> int:
+        key = f"torch.onnx.{name}"
+        return int(ir.IntegerAttr(user.attributes[key]).value) if key in user.attributes else 0
+
+    if kind(user) in ALONG_AXIS:
+        return [attribute("axis") % len(dimensions(user.operands[0].type))]
+    return [attribute("batch_dims") + i for i in range(int(dimensions(user.operands[1].type)[-1]))]
+
+
+def check_function(name: str, user: ir.Operation) -> str:
+    data, indices = user.operands[0], user.operands[1]
+    data_type, indices_type = builtin_type(data.type), builtin_type(indices.type)
+    dims, axes = dimensions(indices.type), indexed_axes(user)
+    lines = [f"%c{i} = arith.constant {i} : index" for i in range(max(len(dims), max(axes) + 1))]
+    lines.append("%count0 = arith.constant 1 : index")
+    for i in range(len(dims)):
+        lines.append(f"%dim{i} = tensor.dim %indices, %c{i} : {indices_type}")
+        lines.append(f"%count{i + 1} = arith.muli %count{i}, %dim{i} : index")
+    lines += [f"%size{axis} = tensor.dim %data, %c{axis} : {data_type}" for axis in axes]
+    constants = [f"%count{len(dims)}", *(f"%size{axis}" for axis in axes)]
+    lines += [f"{constant}_i32 = arith.index_cast {constant} : index to i32" for constant in constants]
+    open_dims = ", ".join(f"%dim{i}" for i, dim in enumerate(dims) if dim == "?")
+    return Template(Path(__file__).with_name("check.mlir").read_text()).substitute(
+        name=name,
+        axes=len(axes),
+        constants=len(constants),
+        torch_data=data.type,
+        torch_indices=indices.type,
+        data=data_type,
+        indices=indices_type,
+        sized_indices=indices_type + (f"{{{open_dims}}}" if open_dims else ""),
+        measure="\n".join(lines),
+        arguments=", ".join(f"{constant}_i32" for constant in constants),
+        argument_types=", ".join("i32" for _ in constants),
+    )
+
+
+def define_checks(module: ir.Operation) -> None:
+    """Replaces each mark by a dispatch that copies the indices, and fails if one is out of range."""
+    with module.context:
+        marks = [op for op in operators(module) if op.location == ir.Location.name(MARK)]
+    for number, mark in enumerate(marks):
+        user = next(iter(mark.result.uses)).owner.operation
+        name = f"check_indices_{number}"
+        definitions = ir.Module.parse(check_function(name, user), module.context)
+        for op in list(definitions.body):
+            module.regions[0].blocks[0].append(op)
+        with ir.InsertionPoint(mark), user.location:
+            operands, callee = [user.operands[0], mark.operands[0]], ir.FlatSymbolRefAttr.get(f"call_{name}")
+            replace(mark, ir.Operation.create("func.call", [mark.result.type], operands, {"callee": callee}))
