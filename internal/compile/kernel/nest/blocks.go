@@ -21,8 +21,8 @@ type Blocks struct {
 
 	// Started makes it call self_start(stage, self_sum *start) first, and pass the pixels' first sums on to self_dot.
 	Started bool
-	// Unrolled repeats self_finish for every channel, which keeps an inlined self_dot's sums in registers.
-	Unrolled bool
+	// Trailer, if not nil, gives data to follow the weights of the block that starts at a channel.
+	Trailer func(first int) []byte
 }
 
 // Blocks divides the layer's channels into blocks of at most the given size.
@@ -31,26 +31,36 @@ func (n *Nest) Blocks(most int) *Blocks { return &Blocks{Nest: n, Channels: even
 // Kernel completes the routine. Each block's data is the self_channel of each channel,
 // then their weights for one item of the window after another.
 func (b *Blocks) Kernel(family string, constants func(o int) []byte, weight func(o, k int) []byte) *kernel.Kernel {
-	var data []byte
-	blocks := 0
+	var blocks [][]byte
+	size := 0
 	for pass := range b.Passes() {
 		for next := 0; next < b.Filters(); next += b.Channels {
-			first := pass*b.Filters() + min(next, b.Filters()-b.Channels)
-			for c := range b.Channels {
-				data = append(data, constants(first+c)...)
-			}
-			for k := range b.Depth() {
-				for c := range b.Channels {
-					data = append(data, weight(first+c, k)...)
-				}
-			}
-			data = append(data, make([]byte, -len(data)&3)...)
-			blocks++
+			block := b.block(pass*b.Filters()+min(next, b.Filters()-b.Channels), constants, weight)
+			blocks, size = append(blocks, block), max(size, (len(block)+3)&^3)
 		}
+	}
+	data := make([]byte, len(blocks)*size)
+	for i, block := range blocks {
+		copy(data[i*size:], block)
 	}
 	b.Add(templates, "blocks", struct {
 		*Blocks
 		BlockBytes int
-	}{b, len(data) / blocks})
+	}{b, size})
 	return b.Nest.Kernel(fmt.Sprintf("%s %s %dx%d", family, b.Kind(), b.Tile, b.Channels), data)
+}
+
+func (b *Blocks) block(first int, constants func(o int) []byte, weight func(o, k int) []byte) (data []byte) {
+	for c := range b.Channels {
+		data = append(data, constants(first+c)...)
+	}
+	for k := range b.Depth() {
+		for c := range b.Channels {
+			data = append(data, weight(first+c, k)...)
+		}
+	}
+	if b.Trailer != nil {
+		data = append(data, b.Trailer(first)...)
+	}
+	return data
 }

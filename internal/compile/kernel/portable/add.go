@@ -5,6 +5,7 @@ import (
 	"github.com/ireego/ireego/internal/compile/kernel"
 	"github.com/ireego/ireego/internal/compile/kernel/nest"
 	"github.com/ireego/ireego/internal/compile/kernel/requant"
+	"github.com/ireego/ireego/internal/target"
 )
 
 // Plane gives an int8 Add as a Plane over the stored bytes, whose sums wrap, and the limits of the stored result.
@@ -29,15 +30,16 @@ func PlaneOf(n *graph.Node, op *graph.Add) (p Plane, reason string) {
 	return Plane{plane, nest.Stored(y, op.Clamp.Min), nest.Stored(y, op.Clamp.Max)}, ""
 }
 
-func add(n *graph.Node, op *graph.Add) kernel.Choice {
+func add(n *graph.Node, op *graph.Add, c target.Codegen) kernel.Choice {
 	plane, reason := PlaneOf(n, op)
 	if reason != "" {
 		return kernel.Choice{Reason: reason}
 	}
 	y := n.Outputs[0]
 	var source nest.Source
+	addClamp(&source, y, op.Clamp, c)
 	source.Add(templates, "add", map[string]any{
-		"A": nest.CType(n.Inputs[0]), "B": nest.CType(n.Inputs[1]), "Output": nest.CType(y), "Count": y.Size(), "Plane": plane,
+		"A": nest.CType(n.Inputs[0]), "B": nest.CType(n.Inputs[1]), "Output": nest.CType(y), "Count": y.Size(), "Shift": plane.Shift,
 	})
 	return kernel.Choice{Kernel: &kernel.Kernel{
 		Name: "portable " + op.Kind(), Routine: source.Routine(), Data: nest.Words(plane.A, plane.B, plane.C), Progress: nest.InPlace(y.Size(), 1),

@@ -2,6 +2,7 @@ package portable
 
 import (
 	"github.com/ireego/ireego/internal/compile/graph"
+	"github.com/ireego/ireego/internal/compile/kernel"
 	"github.com/ireego/ireego/internal/compile/kernel/nest"
 	"github.com/ireego/ireego/internal/target"
 )
@@ -11,11 +12,23 @@ import (
 func AddFinish(s *nest.Source, l *nest.Int8, c target.Codegen) (reason string) {
 	reason = whyNotShort(l)
 	y := l.Out
+	addClamp(s, y, l.Clamp, c)
 	s.Add(templates, "finish", map[string]any{
-		"Short": reason == "", "Narrow": narrow(c), "Rectified": l.Clamp.Min >= float64(y.ZeroPoint()),
-		"Zero": nest.Stored(y, y.ZeroPoint()), "Min": nest.Stored(y, l.Clamp.Min), "Max": nest.Stored(y, l.Clamp.Max),
+		"Short": reason == "", "Narrow": narrow(c), "Rectified": l.Clamp.Min >= float64(y.ZeroPoint()), "Zero": nest.Stored(y, y.ZeroPoint()),
 	})
 	return reason
+}
+
+// addClamp defines self_clamp, on the stored values of y.
+func addClamp(s *nest.Source, y *graph.Tensor, clamp graph.Clamp, c target.Codegen) {
+	saturate := ""
+	if kernel.ArmWith(target.Thumb2)(c) && clamp == graph.FullRange(y.Type) {
+		saturate = "ssat"
+		if y.Flipped {
+			saturate = "usat"
+		}
+	}
+	s.Add(templates, "clamp", map[string]any{"Min": nest.Stored(y, clamp.Min), "Max": nest.Stored(y, clamp.Max), "Saturate": saturate})
 }
 
 // whyNotShort checks that the short form, which takes the high word of 4*sum times the multiplier, is exact.

@@ -24,12 +24,23 @@ var Family = kernel.Family{
 }
 
 func generate(n *graph.Node, c target.Codegen) kernel.Choice {
-	if op, ok := n.Op.(*graph.Add); ok && layer.IsInt8(n) {
-		return add(n, op)
+	if !layer.IsInt8(n) {
+		return kernel.Choice{}
+	}
+	switch op := n.Op.(type) {
+	case *graph.Add:
+		return add(n, op, c)
+	case *graph.Pool:
+		return pool(n, op, c)
 	}
 	l, reason := nest.Int8Of(n)
 	if l == nil {
 		return kernel.Choice{Reason: reason}
+	}
+	if c.Arch == target.RISCV { // Arm multiplies and adds in one instruction, so pairs save it none
+		if choice := paired(l, c); choice != nil {
+			return *choice
+		}
 	}
 	return convolution(l, c)
 }
@@ -55,7 +66,15 @@ func blockFor(l *nest.Int8, c target.Codegen) (pixels, channels int) {
 }
 
 // loopProducts is about how many multiplies one trip of an inner loop has.
-const loopProducts = 64
+const loopProducts = 128
+
+func unroll(b *nest.Blocks, c target.Codegen) int {
+	most := min(loopProducts/(b.Tile*b.Channels), b.Depth(), 16)
+	if narrow(c) {
+		most = min(most, 3) // its loads reach only 32 bytes, and its branches 256
+	}
+	return most
+}
 
 func convolution(l *nest.Int8, c target.Codegen) kernel.Choice {
 	pixels, channels := blockFor(l, c)
@@ -65,7 +84,7 @@ func convolution(l *nest.Int8, c target.Codegen) kernel.Choice {
 	b.Add(templates, "dot", struct {
 		*nest.Blocks
 		Unroll int
-	}{b, min(loopProducts/(b.Tile*b.Channels), l.Depth(), 16)})
+	}{b, unroll(b, c)})
 	weight := func(o, k int) []byte { return []byte{l.Weight(o, k)} }
 	return kernel.Choice{Kernel: b.Kernel("portable", Constants(l, nest.Stored(l.In, l.In.ZeroPoint())), weight), Reason: reason}
 }
