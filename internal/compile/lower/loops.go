@@ -35,16 +35,21 @@ func (f *function) loops(n *graph.Node, kernel expr.Kernel) value {
 		k.block(k.schedule.Outer)
 		k.axes(store, 0, out)
 	}
-	name := f.kernel(fmt.Sprintf("(%s) {\n%s      return\n    }\n", join(append(k.arguments, binding), value.typed), &k.text))
-	return f.define(result, "flow.dispatch @kernels::@%s(%s) : (%s) -> %s", name, names(k.operands), kinds(k.operands), result.kind)
+	return f.call(&k.builder, append(k.arguments, binding), 1, k.operands, result)
+}
+
+// call makes a kernel of a body and its arguments, and dispatches it.
+func (f *function) call(body *builder, arguments []value, workgroups int, operands []value, result value) value {
+	name := f.kernel(fmt.Sprintf("(%s) {\n%s      return\n    }\n", join(arguments, value.typed), &body.text), workgroups)
+	return f.define(result, "flow.dispatch @kernels::@%s(%s) : (%s) -> %s", name, names(operands), kinds(operands), result.kind)
 }
 
 // bind declares an argument through which the kernel sees a tensor as flat memory.
-func (k *nest) bind(t value) (binding, memory value) {
-	binding = k.scalar("!stream.binding")
-	memory = k.scalar(mlirType(fmt.Sprintf("memref<%dx%s, strided<[1], offset: ?>>", t.shape.Count(), t.element)))
+func (b *builder) bind(t value) (binding, memory value) {
+	binding = b.scalar("!stream.binding")
+	memory = b.scalar(mlirType(fmt.Sprintf("memref<%dx%s, strided<[1], offset: ?>>", t.shape.Count(), t.element)))
 	memory.element = t.element
-	return binding, k.define(memory, "stream.binding.subspan %s[%s] : %s -> %s", binding, k.constant(index, 0), binding.kind, memory.kind)
+	return binding, b.define(memory, "stream.binding.subspan %s[%s] : %s -> %s", binding, b.constant(index, 0), binding.kind, memory.kind)
 }
 
 func (k *nest) bindLoads() {

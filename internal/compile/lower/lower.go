@@ -98,6 +98,11 @@ func (f *function) node(n *graph.Node) value {
 	if _, ok := n.Op.(*graph.Reshape); ok && n.Inputs[0].Flipped == n.Outputs[0].Flipped {
 		return f.value(n.Inputs[0])
 	}
+	if f.options.Codegen.Hosted && f.options.Tuned {
+		if t := tile(n, simdOf(f.options.Codegen)); t != nil {
+			return f.tiled(t)
+		}
+	}
 	kernel := n.Kernel()
 	if f.options.Codegen.Hosted {
 		if out, ok := f.pointwise(n, kernel, func(a *expr.Array) value { return f.array(n, a) }); ok {

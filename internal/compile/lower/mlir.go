@@ -43,7 +43,7 @@ type value struct {
 	name string
 	kind mlirType
 
-	// Of a tensor.
+	// Of a tensor or a vector.
 	shape   tensor.Shape
 	element mlirType
 }
@@ -81,6 +81,12 @@ func (b *builder) scalar(kind mlirType) value {
 func (b *builder) tensor(shape tensor.Shape, element mlirType) value {
 	v := b.scalar(tensorType(shape, element))
 	v.shape, v.element = shape, element
+	return v
+}
+
+// like is a new value of v's type.
+func (b *builder) like(v value) value {
+	v.name = b.scalar(v.kind).name
 	return v
 }
 
@@ -130,20 +136,20 @@ func (b *builder) cast(op string, x value, kind mlirType) value {
 
 // loop writes a loop that carries values, and returns what they are at its end.
 func (b *builder) loop(from, to value, step int, initial []value, body func(i value, running []value) []value) []value {
-	stride, i := b.constant(i32, int64(step)), b.scalar(i32)
+	stride, i := b.constant(from.kind, int64(step)), b.scalar(from.kind)
 	if len(initial) == 0 {
-		b.line("scf.for %s = %s to %s step %s : i32 {", i, from, to, stride)
+		b.line("scf.for %s = %s to %s step %s : %s {", i, from, to, stride, i.kind)
 		b.region(func() { body(i, nil) }, "}")
 		return nil
 	}
 	var running, results []value
 	var carried []string
 	for _, v := range initial {
-		running, results = append(running, b.scalar(v.kind)), append(results, b.scalar(v.kind))
+		running, results = append(running, b.like(v)), append(results, b.like(v))
 		carried = append(carried, running[len(running)-1].name+" = "+v.name)
 	}
-	b.line("%s = scf.for %s = %s to %s step %s iter_args(%s) -> (%s) : i32 {",
-		names(results), i, from, to, stride, strings.Join(carried, ", "), kinds(initial))
+	b.line("%s = scf.for %s = %s to %s step %s iter_args(%s) -> (%s) : %s {",
+		names(results), i, from, to, stride, strings.Join(carried, ", "), kinds(initial), i.kind)
 	b.region(func() { b.line("scf.yield %s : %s", names(body(i, running)), kinds(initial)) }, "}")
 	return results
 }

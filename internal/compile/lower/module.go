@@ -50,16 +50,17 @@ func (m *module) global(t tensor.Type, data []byte) string {
 
 // kernel returns the name of a dispatch function, given its text from the end of that name onwards.
 // All are exports of one executable, which IREE compiles in half the time of as many executables.
-func (m *module) kernel(text string) string {
+func (m *module) kernel(text string, workgroups int) string {
 	if m.kernelByText[text] == "" {
 		name := fmt.Sprint("kernel", len(m.kernelByText))
 		m.kernelByText[text] = name
 		fmt.Fprintf(&m.kernels, "    func.func @%s%s", name, text)
 		fmt.Fprintf(&m.exports, `  stream.executable.export public @%s workgroups() -> (index, index, index) {
     %%one = arith.constant 1 : index
-    stream.return %%one, %%one, %%one : index, index, index
+    %%count = arith.constant %d : index
+    stream.return %%count, %%one, %%one : index, index, index
   }
-`, name)
+`, name, workgroups)
 	}
 	return m.kernelByText[text]
 }
