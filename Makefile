@@ -36,6 +36,11 @@ bench:
 	@scripts/setup.sh demo
 	go run ./bench/mcu ../shared
 
+# This machine, beside IREE's own runtime, ONNX Runtime and LiteRT. It needs ../shared, and at first Hugging Face.
+bench-host:
+	@scripts/setup.sh demo
+	go run ./bench/host ../shared
+
 clean:
 	rm -rf bin build dist
 
