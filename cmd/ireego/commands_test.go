@@ -16,12 +16,14 @@ import (
 	"github.com/ireego/ireego/internal/tensor"
 	"github.com/ireego/ireego/internal/tensor/tensorfile"
 	"github.com/ireego/ireego/internal/testenv"
+	"github.com/ireego/ireego/internal/toolchain"
 )
 
 func init() {
 	commands["exits"] = exits
 	commands["json"] = matchJSON
 	commands["cases"] = unpackCases
+	commands["iree-compile"] = ireeCompile
 	commands["await"] = await
 	commands["head"] = head
 	commands["unnpy"] = unnpy
@@ -93,6 +95,13 @@ func child(value any, step string) any {
 func unpackCases(ts *testscript.TestScript, negated bool, args []string) {
 	usage(ts, !negated && len(args) == 1, "cases SUITE")
 	ts.Setenv("CASES", testenv.Cases(ts.Value(testKey{}).(*testing.T), args[0]))
+}
+
+func ireeCompile(ts *testscript.TestScript, negated bool, args []string) {
+	usage(ts, !negated, "iree-compile ARG...")
+	t := ts.Value(testKey{}).(*testing.T)
+	_, err := testenv.Toolchain(t).Run(t.Context(), toolchain.Command{Tool: toolchain.IREECompile, Args: args, Dir: ts.MkAbs(".")})
+	ts.Check(err)
 }
 
 func await(ts *testscript.TestScript, negated bool, args []string) {

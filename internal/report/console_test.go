@@ -27,3 +27,7 @@ func TestTablesAlignByWhatIsSeen(t *testing.T) {
 	table.Row("a", 2, Bar(0.75, 2))
 	assert.Equal(t, " name     n\n 数字x  100\n a        2  █▌\n", plainText(func(p *Printer) { p.Table(table) }))
 }
+
+func TestLongLinesBreakAtSpaces(t *testing.T) {
+	assert.Equal(t, "  add the flag\n    --input-values\n    real  now", hanging("  add the flag --input-values real  now", 16))
+}

@@ -15,6 +15,7 @@ import (
 type Printer struct {
 	out   *colorprofile.Writer
 	width int
+	wraps bool // only on a terminal, so that logs and pipes get whole lines
 }
 
 // NewPrinter returns a printer that suits w.
@@ -26,7 +27,7 @@ func NewPrinter(w io.Writer) *Printer {
 			out.Profile = colorprofile.Env(os.Environ())
 		}
 		if width, _, err := term.GetSize(int(file.Fd())); err == nil && width > 0 {
-			p.width = width
+			p.width, p.wraps = width, true
 		}
 	}
 	return p
@@ -34,7 +35,7 @@ func NewPrinter(w io.Writer) *Printer {
 
 // into returns a printer with the same colours and width that writes to w.
 func (p *Printer) into(w io.Writer) *Printer {
-	return &Printer{out: &colorprofile.Writer{Forward: w, Profile: p.out.Profile}, width: p.width}
+	return &Printer{out: &colorprofile.Writer{Forward: w, Profile: p.out.Profile}, width: p.width, wraps: p.wraps}
 }
 
 // Width is the number of columns that a line should stay within.
@@ -42,7 +43,32 @@ func (p *Printer) Width() int { return p.width }
 
 // Linef prints one line, as Textf formats it.
 func (p *Printer) Linef(format string, args ...any) {
-	fmt.Fprintln(p.out, strings.TrimRight(string(Textf(format, args...)), " "))
+	for line := range strings.SplitSeq(string(Textf(format, args...)), "\n") {
+		if line = strings.TrimRight(line, " "); p.wraps {
+			line = hanging(line, p.width)
+		}
+		fmt.Fprintln(p.out, line)
+	}
+}
+
+// hanging indents the rest of a long line. Unlike lipgloss it breaks only at spaces, which keeps flags and paths whole.
+func hanging(line string, width int) string {
+	indent := len(line) - len(strings.TrimLeft(line, " ")) + 2
+	var out strings.Builder
+	column := 0
+	for i, word := range strings.Split(line, " ") {
+		size := lipgloss.Width(word)
+		if column > indent && column+1+size > width {
+			out.WriteString("\n" + strings.Repeat(" ", indent))
+			column = indent
+		} else if i > 0 {
+			out.WriteByte(' ')
+			column++
+		}
+		out.WriteString(word)
+		column += size
+	}
+	return out.String()
 }
 
 // Table is rows of cells in aligned columns.

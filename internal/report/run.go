@@ -54,13 +54,13 @@ func (r *Ran) Render(p *Printer) {
 	}
 }
 
-// render leaves out the rows of a checked output with many of them, since the verdict is then what matters.
+// render leaves out the values of a checked output that has many, since the verdict is then what matters.
 func (o Output) render(p *Printer, checked bool) {
 	spec := o.Spec
 	spec.Type, spec.Shape = o.Values.Type, o.Values.Shape
 	p.Linef("  %s", describe(spec))
 	switch reals := o.reals(); {
-	case checked && o.Values.Count > 1:
+	case checked && (o.Values.Count > 1 || o.Classifier == nil && reals.Len() > shownValues):
 	case o.Classifier != nil && o.Classifier.Rows() == 1:
 		renderTop(p, o.Classifier)
 	case o.Classifier != nil:
@@ -161,7 +161,7 @@ func renderValues(p *Printer, t tensor.Tensor) {
 	p.Table(table)
 	if shown < t.Len() {
 		least, greatest := extremes(t)
-		p.Linef("    %s", Faint(fmt.Sprintf("and %s more; the least of all is %s, and the greatest %s at %s",
+		p.Linef("    %s", Faint(fmt.Sprintf("and %s more; least %s, greatest %s at %s",
 			Count(t.Len()-shown), brief(t, least), brief(t, greatest), Index(t.Shape.Index(greatest)))))
 	}
 }
