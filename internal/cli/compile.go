@@ -96,6 +96,10 @@ func (t *compileTask) do(ctx context.Context, j *job) (report.Result, error) {
 		if err := j.claim(path, file.data); err != nil {
 			return nil, err
 		}
+		if !t.check && !j.flags.Changed("out-dir") && isUsersOwn(path) {
+			return nil, diag.Errorf(diag.Input, "%s is in the way, and ireego did not write it", path).
+				Hintf("choose a folder with -o or another --name; `-o .` replaces the file")
+		}
 		result.Files = append(result.Files, report.File{Path: path, Bytes: len(file.data), Status: statusOf(path, file.data)})
 	}
 	if t.check {
@@ -205,6 +209,15 @@ func readArtefacts(paths []string) ([]artefact, error) {
 		files[i] = artefact{filepath.Base(path), data}
 	}
 	return files, nil
+}
+
+// isUsersOwn spots a model.h or model.json that lies beside the model for reasons of its own. Ours all name ireego.
+func isUsersOwn(path string) bool {
+	if extension := filepath.Ext(path); extension != ".h" && extension != ".json" {
+		return false
+	}
+	data, err := os.ReadFile(path)
+	return err == nil && !bytes.Contains(data, []byte("ireego"))
 }
 
 func statusOf(path string, want []byte) report.Status {

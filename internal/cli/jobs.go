@@ -192,7 +192,7 @@ func (a *app) newJob(cmd *cobra.Command, verb batchVerb, layers ...project.Setti
 	j.flags.SetNormalizeFunc(spelling)
 	new(globalFlags).add(j.flags)
 	new(batchFlags).add(j.flags)
-	j.modelFlags.add(j.flags)
+	j.addModelFlags(j.flags)
 	j.task.addFlags(j.flags)
 	if err := j.flags.Parse(a.args); err != nil {
 		return nil, usageError(cmd, err)

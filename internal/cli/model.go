@@ -28,12 +28,12 @@ type modelFlags struct {
 
 // addTo gives a command the flags, with their completions.
 func (m *modelFlags) addTo(cmd *cobra.Command) {
-	m.add(cmd.Flags())
+	m.addModelFlags(cmd.Flags())
 	completeWith(cmd, "target", completeTargets)
 	completeWith(cmd, "float-abi", cobra.FixedCompletions([]string{"soft", "hard"}, cobra.ShellCompDirectiveNoFileComp))
 }
 
-func (m *modelFlags) add(flags *pflag.FlagSet) {
+func (m *modelFlags) addModelFlags(flags *pflag.FlagSet) {
 	m.kernels = choice{"tuned", []string{"tuned", "generic"}}
 	flags.StringSliceVarP(&m.targets, "target", "t", nil, "host (the default), a core, a board or a board file; `T` may repeat")
 	flags.StringVar(&m.name, "name", "", "the `NAME` of generated files and symbols (default: the model file's)")

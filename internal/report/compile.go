@@ -93,6 +93,9 @@ func (c *Compiled) facts() *Table {
 
 // describe gives "scores: 1x10 int8 (scale 0.003906, zero point -128)".
 func describe(spec tensor.Spec) Text {
+	if spec.Type == tensor.Invalid {
+		return Textf("%s: %s", spec.Name, Faint("the module declares no type"))
+	}
 	if spec.IsQuantised() {
 		return Textf("%s: %s %s %s", spec.Name, spec.Shape, spec.Type, Faint(fmt.Sprintf("(scale %.4g, zero point %d)", spec.Scale, spec.ZeroPoint)))
 	}

@@ -2,7 +2,6 @@ package report
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
 
 	"github.com/ireego/ireego/internal/compile/tflite"
@@ -17,7 +16,11 @@ type Operators struct {
 func (o Operators) Render(p *Printer) {
 	table := &Table{Header: []string{"operator", "types of its main input", "notes"}}
 	for _, op := range o.Operators {
-		table.Row(op.Name, cmp.Or(strings.Trim(fmt.Sprint(op.Types), "[]"), "any"), Faint(op.Note))
+		var types []string
+		for _, element := range op.Types {
+			types = append(types, element.String())
+		}
+		table.Row(op.Name, cmp.Or(strings.Join(types, " "), "any"), Faint(op.Note))
 	}
 	p.Table(table)
 }

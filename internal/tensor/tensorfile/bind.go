@@ -70,11 +70,11 @@ func mayBePath(start string) bool { return strings.Contains(start, "/") && exist
 // ListTensors adds a note for each of a model's inputs or outputs.
 func ListTensors(err *diag.Error, specs []tensor.Spec) *diag.Error {
 	for _, spec := range specs {
-		if spec.Type == tensor.Invalid {
-			err.Notef("%s", spec.Name)
-		} else {
-			err.Notef("%s: %s %s", spec.Name, spec.Shape, spec.Type)
+		note := spec.Name
+		if spec.Type != tensor.Invalid {
+			note += fmt.Sprintf(": %s %s", spec.Shape, spec.Type)
 		}
+		err.Notes = append(err.Notes, note)
 	}
 	return err
 }

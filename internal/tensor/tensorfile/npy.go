@@ -1,6 +1,7 @@
 package tensorfile
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"regexp"
@@ -36,12 +37,7 @@ func (r *reader) decodeNPY(file []byte) (array, error) {
 	}
 	t := tensor.Tensor{Type: npyTypes[descr[2]], Shape: parseSizes(dimensions[1]), Data: data}
 	if t.Type == tensor.Invalid {
-		kind := fmt.Sprintf("values of NumPy's type %q", shortened(descr[2]))
-		if descr[2] == "" {
-			kind = "records"
-		} else if descr[2] == "O" {
-			kind = "Python objects"
-		}
+		kind := cmp.Or(map[string]string{"": "records", "O": "Python objects"}[descr[2]], fmt.Sprintf("values of NumPy's type %q", shortened(descr[2])))
 		return array{}, r.errorf("it holds %s, not plain numbers", kind).Hintf("convert it first, as with array.astype(numpy.float32)")
 	}
 	if size, err := r.sizeOf(t.Type, t.Shape); err != nil {
