@@ -47,7 +47,7 @@ func (j *job) graph() (*graph.Graph, error) {
 		return nil, err
 	}
 	m := &j.manifest
-	m.Warnings = g.Warnings
+	m.Warnings = append(g.Warnings, lower.Warnings(g, j.Codegen)...)
 	for _, port := range g.Inputs {
 		m.Inputs = append(m.Inputs, manifest.Tensor{Spec: port.Spec()})
 	}

@@ -2,7 +2,6 @@ package diag
 
 import (
 	"bytes"
-	"net/http"
 	"strings"
 )
 
@@ -16,19 +15,19 @@ const (
 // "the file is", and what to do about that. Both are "" if it cannot tell.
 func Foreign(data []byte) (what, hint string) {
 	head := string(data[:min(len(data), 1024)])
-	media := http.DetectContentType(data)
+	lower := strings.ToLower(head)
 	switch {
 	case len(data) == 0:
 		return "empty", "export or download it again"
 	case strings.HasPrefix(head, "version https://git-lfs"):
 		return "a Git LFS pointer", "fetch its contents with `git lfs pull`"
-	case strings.HasPrefix(media, "text/html"), strings.Contains(strings.ToLower(head), "<html"):
+	case strings.Contains(lower, "<!doctype html"), strings.Contains(lower, "<html"):
 		return "an HTML page", downloadAgain
 	case strings.HasPrefix(head, "\x89HDF"):
 		return "a Keras model (HDF5)", convertKeras
-	case media == "application/zip":
+	case strings.HasPrefix(head, "PK\x03\x04"):
 		return foreignArchive(data)
-	case media == "application/x-gzip":
+	case strings.HasPrefix(head, "\x1f\x8b"):
 		return "a gzip archive", unpack
 	case strings.HasPrefix(head, "\x93NUMPY"):
 		return "a NumPy array", "give the model first, and tensors with --input"
@@ -38,10 +37,10 @@ func Foreign(data []byte) (what, hint string) {
 		return "a TensorFlow SavedModel", "convert its folder with tf.lite.TFLiteConverter.from_saved_model"
 	case len(head) > 2 && head[0] == 0x08 && head[1] < 0x20 && (head[2] == 0x12 || head[2] == 0x3a):
 		return "an ONNX model", "give it the extension .onnx"
-	case strings.HasPrefix(media, "text/plain") && strings.Contains(head, "0x54, 0x46, 0x4c, 0x33"):
+	case strings.Contains(lower, "0x54, 0x46, 0x4c, 0x33"):
 		return "C source that holds a model as an array", "give the .tflite file that it was made from"
-	case strings.HasPrefix(media, "image/"):
-		return "an image (" + media + ")", "give the model first, and images with --input"
+	case strings.HasPrefix(head, "\x89PNG"), strings.HasPrefix(head, "\xff\xd8\xff"):
+		return "an image", "give the model first, and images with --input"
 	}
 	return "", ""
 }

@@ -7,27 +7,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/ireego/ireego/internal/compile/graph"
 	"github.com/ireego/ireego/internal/compile/tflite"
 	"github.com/ireego/ireego/internal/compile/tflite/tflitetest"
 	"github.com/ireego/ireego/internal/diag"
-	"github.com/ireego/ireego/internal/tensor"
 )
-
-// interpret returns a function that makes one call of a graph, with no compiler.
-func interpret(g *graph.Graph) func([]tensor.Tensor) []tensor.Tensor {
-	interpreter := graph.NewInterpreter(g)
-	return func(inputs []tensor.Tensor) (outputs []tensor.Tensor) {
-		var data [][]byte
-		for _, input := range inputs {
-			data = append(data, input.Data)
-		}
-		for i, output := range interpreter.Run(data...) {
-			outputs = append(outputs, tensor.Tensor{Type: g.Outputs[i].Tensor.Type, Shape: g.Outputs[i].Tensor.Shape, Data: output})
-		}
-		return outputs
-	}
-}
 
 func TestDefinitionsGiveTheReferenceOutputs(t *testing.T) {
 	models := tflitetest.Models(t)
@@ -44,7 +27,7 @@ func TestDefinitionsGiveTheReferenceOutputs(t *testing.T) {
 			}
 			require.NoError(t, err)
 			require.Subset(t, operatorNames(), c.Operators)
-			c.Check(t, len(g.Inputs), interpret(g))
+			c.Check(t, len(g.Inputs), tflitetest.Interpret(g))
 		})
 	}
 }

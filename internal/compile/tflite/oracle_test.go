@@ -3,71 +3,56 @@ package tflite_test
 import (
 	"crypto/sha256"
 	"fmt"
-	"hash/crc32"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/ireego/ireego/internal/compile/graph"
-	"github.com/ireego/ireego/internal/compile/tflite"
 	"github.com/ireego/ireego/internal/compile/tflite/tflitetest"
 	"github.com/ireego/ireego/internal/tensor"
 	"github.com/ireego/ireego/internal/testenv"
 	"github.com/ireego/ireego/internal/toolchain"
 )
 
-// drawn is a random layer with inputs for three calls.
-type drawn struct {
-	kind     string // the operator and its type
-	name     string
-	subgraph *tflitetest.Subgraph
-	graph    *graph.Graph
-	calls    [3][]tensor.Tensor
+const (
+	oracleSeeds   = 8
+	oracleDigests = "testdata/oracle.txt"
+)
+
+// wrongInMicro lists the layers for which LiteRT's reference answers, although TFLite Micro runs them.
+var wrongInMicro = []string{
+	"RELU6-int8", "RELU6-int16", // it ignores the output's scale
+	"ADD-int32",              // it ignores the activation
+	"GREATER-int16",          // it scales by multipliers that it never set
+	"SPACE_TO_BATCH_ND-int8", // it pads with a value that it never set
 }
 
-// drawAll draws each operator in the table for each of its types, once for each seed.
-func drawAll(t testing.TB, seeds int) (layers []drawn) {
-	for _, op := range tflite.Operators() {
-		for _, element := range op.Types {
-			for seed := range seeds {
-				d := drawn{kind: fmt.Sprint(op.Name, "-", element)}
-				d.name = fmt.Sprint(d.kind, "-", seed)
-				random := rand.New(rand.NewPCG(uint64(crc32.ChecksumIEEE([]byte(d.name))), 0))
-				if d.subgraph = tflitetest.Draw(random, op.Name, element); d.subgraph != nil {
-					d.finish(t, random)
-					layers = append(layers, d)
-				}
-			}
+// wrongInBoth lists the layers that have no oracle: LiteRT negates stored values, whatever they stand for.
+var wrongInBoth = []string{"NEG-int8", "NEG-int16"}
+
+// TestDrawnLayersGiveWhatTheOraclesGave holds the integer outputs of each operator and type to a digest of the oracles'.
+func TestDrawnLayersGiveWhatTheOraclesGave(t *testing.T) {
+	outputs := map[string][]byte{}
+	for _, layer := range tflitetest.DrawAll(t, oracleSeeds) {
+		for _, call := range layer.Calls {
+			outputs[layer.Kind] = append(outputs[layer.Kind], concatenated(call.Outputs)...)
 		}
 	}
-	return layers
-}
-
-func (d *drawn) finish(t testing.TB, random *rand.Rand) {
-	var err error
-	d.graph, err = tflite.Read(tflitetest.Write(d.subgraph), tflite.Options{})
-	require.NoError(t, err, d.name)
-	for i, port := range d.graph.Outputs {
-		d.subgraph.Outputs[i].Shape = port.Tensor.Shape
-	}
-	for call := range d.calls {
-		for _, port := range d.graph.Inputs {
-			d.calls[call] = append(d.calls[call], tflitetest.Values(random, port.Tensor.Type, port.Tensor.Shape))
-		}
+	digests, err := os.ReadFile(oracleDigests)
+	require.NoError(t, err)
+	require.NotEmpty(t, digests)
+	for line := range strings.Lines(string(digests)) {
+		kind, _, _ := strings.Cut(line, " ")
+		assert.Equal(t, line, digestLine(kind, outputs[kind]))
 	}
 }
 
-func (d drawn) outputs() (outputs []tensor.Tensor) {
-	run := interpret(d.graph)
-	for _, inputs := range d.calls {
-		outputs = append(outputs, run(inputs)...)
-	}
-	return outputs
+func digestLine(kind string, outputs []byte) string {
+	return fmt.Sprintf("%s %.8x\n", kind, sha256.Sum256(outputs))
 }
 
 func concatenated(tensors []tensor.Tensor) (data []byte) {
@@ -77,60 +62,71 @@ func concatenated(tensors []tensor.Tensor) (data []byte) {
 	return data
 }
 
-// answers has the outputs that an interpreter gives for the layers that it can run.
-func answers(t *testing.T, python, interpreter string, layers []drawn) map[string][]byte {
-	dir := t.TempDir()
-	for _, d := range layers {
-		require.NoError(t, os.WriteFile(filepath.Join(dir, d.name+".tflite"), tflitetest.Write(d.subgraph), 0o644))
-		require.NoError(t, os.WriteFile(filepath.Join(dir, d.name+".in"), concatenated(slices.Concat(d.calls[:]...)), 0o644))
-	}
-	_, err := testenv.Toolchain(t).Run(t.Context(), toolchain.Command{Tool: toolchain.Tool{Name: python}, Args: []string{"testdata/oracle.py", interpreter, dir}})
-	require.NoError(t, err)
-	outputs := map[string][]byte{}
-	for _, d := range layers {
-		if data, err := os.ReadFile(filepath.Join(dir, d.name+".out")); err == nil {
-			outputs[d.name] = data
-		}
-	}
-	return outputs
-}
-
-// TestDrawnLayersAgainstTheOracles needs two Pythons, one that can import tflite_micro and one ai_edge_litert, in the
-// versions that docs/models.md gives. LiteRT answers for the layers that TFLite Micro refuses or gets wrong.
+// TestDrawnLayersAgainstTheOracles compares every value, floats too, and writes the digests anew. It needs two Pythons,
+// one that can import tflite_micro and one ai_edge_litert, in the versions that docs/models.md gives.
 func TestDrawnLayersAgainstTheOracles(t *testing.T) {
 	micro, litert := os.Getenv("IREEGO_TEST_MICRO_PYTHON"), os.Getenv("IREEGO_TEST_LITERT_PYTHON")
 	if micro == "" || litert == "" {
 		t.Skip("set IREEGO_TEST_MICRO_PYTHON and IREEGO_TEST_LITERT_PYTHON")
 	}
-	layers := drawAll(t, oracleSeeds)
-	want := answers(t, micro, "micro", slices.DeleteFunc(slices.Clone(layers), func(d drawn) bool { return wrongInMicro[d.kind] != "" }))
-	fallback := answers(t, litert, "litert", slices.DeleteFunc(slices.Clone(layers), func(d drawn) bool { return want[d.name] != nil }))
-	counts := map[string]int{}
-	for _, d := range layers {
-		data, oracle := want[d.name], "micro"
-		if data == nil {
-			data, oracle = fallback[d.name], "litert"
-		}
-		if data == nil {
-			oracle = "none"
-			fmt.Println("NONE", d.kind)
-		}
-		counts[oracle]++
-		for _, got := range d.outputs() {
-			if data == nil || !assert.GreaterOrEqual(t, len(data), len(got.Data), d.name) {
-				break
+	layers, answers := tflitetest.DrawAll(t, oracleSeeds), map[string][]byte{}
+	ask(t, micro, "micro", layers, wrongInMicro, answers)
+	ask(t, litert, "litert", layers, wrongInBoth, answers)
+
+	var digests strings.Builder
+	for group := range slices.Chunk(layers, oracleSeeds) {
+		var all []byte
+		pinned := true
+		for _, layer := range group {
+			want := answers[layer.Name]
+			all, pinned = append(all, want...), pinned && want != nil && !layer.Outputs[0].Type.IsFloat()
+			if want != nil {
+				assert.NoError(t, compareCalls(layer, want), layer.Name)
 			}
-			if err := tflitetest.Compare(tensor.Tensor{Type: got.Type, Shape: got.Shape, Data: data[:len(got.Data)]}, got, 1e-5); err != nil {
-				t.Errorf("%s against %s: %v", d.name, oracle, err)
-				break
-			}
-			data = data[len(got.Data):]
+		}
+		if pinned {
+			digests.WriteString(digestLine(group[0].Kind, all))
 		}
 	}
-	t.Logf("layers by oracle: %v", counts)
+	t.Logf("%d of %d layers have an oracle", len(answers), len(layers))
+	require.NoError(t, os.WriteFile(oracleDigests, []byte(digests.String()), 0o644))
 }
 
-const oracleSeeds = 8
+func compareCalls(layer tflitetest.Layer, want []byte) error {
+	for _, call := range layer.Calls {
+		for _, got := range call.Outputs {
+			if err := tflitetest.Compare(tensor.Tensor{Type: got.Type, Shape: got.Shape, Data: want[:len(got.Data)]}, got, 1e-5); err != nil {
+				return err
+			}
+			want = want[len(got.Data):]
+		}
+	}
+	return nil
+}
 
-var wrongInMicro = map[string]string{}
-var _ = sha256.New
+// ask adds an interpreter's outputs for the layers that it can run and that have no answer yet.
+func ask(t *testing.T, python, interpreter string, layers []tflitetest.Layer, except []string, answers map[string][]byte) {
+	files := map[string][]byte{}
+	for _, layer := range layers {
+		if answers[layer.Name] == nil && !slices.Contains(except, layer.Kind) {
+			files[layer.Name+".tflite"], files[layer.Name+".in"] = tflitetest.Write(layer.Subgraph), nil
+			for _, call := range layer.Calls {
+				files[layer.Name+".in"] = append(files[layer.Name+".in"], concatenated(call.Inputs)...)
+			}
+		}
+	}
+	tools := testenv.Toolchain(t)
+	dir, err := tools.Cached(t.Context(), toolchain.Key("oracle", python, files), func(dir string) error {
+		for name, data := range files {
+			require.NoError(t, os.WriteFile(filepath.Join(dir, name), data, 0o644))
+		}
+		_, err := tools.Run(t.Context(), toolchain.Command{Tool: toolchain.Tool{Name: python}, Args: []string{"testdata/oracle.py", interpreter, dir}})
+		return err
+	})
+	require.NoError(t, err)
+	for _, layer := range layers {
+		if data, err := os.ReadFile(filepath.Join(dir, layer.Name+".out")); err == nil {
+			answers[layer.Name] = data
+		}
+	}
+}

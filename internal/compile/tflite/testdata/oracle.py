@@ -6,6 +6,7 @@ FOLDER holds NAME.tflite and NAME.in, which is the inputs of several calls, end 
 the same way, unless the interpreter refuses the model or fails on it.
 """
 
+import contextlib
 import importlib
 import os
 import sys
@@ -85,13 +86,13 @@ def run(kind: str, runtime: Any, schema: Any, model: Path) -> None:
 
 def main(kind: str, folder: str) -> None:
     runtime, schema = (importlib.import_module(name) for name in MODULES[kind])
-    for model in sorted(Path(folder).glob("*.tflite")):
-        # The interpreters abort on some models, so each gets a process.
+    # The interpreters abort on some models. A child does the work, and another carries on after the model that ended it.
+    while models := sorted(Path(folder).glob("*.tflite")):
         if os.fork() == 0:
-            try:
-                run(kind, runtime, schema, model)
-            finally:
-                os._exit(0)
+            for model in models:
+                with contextlib.suppress(RuntimeError, ValueError):
+                    run(kind, runtime, schema, model.rename(model.with_suffix(".tried")))
+            os._exit(0)
         os.wait()
 
 

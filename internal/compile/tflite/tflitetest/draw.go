@@ -5,13 +5,14 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 
 	"github.com/ireego/ireego/internal/tensor"
 )
 
-// Draw makes a layer of the named operator for inputs of type t, with random shapes, scales and options, and with no
+// draw makes a layer of the named operator for inputs of type t, with random shapes, scales and options, and with no
 // shape on its outputs. It returns nil for an operator that needs others beside it.
-func Draw(random *rand.Rand, operator string, t tensor.Type) *Subgraph {
+func draw(random *rand.Rand, operator string, t tensor.Type) *Subgraph {
 	d := &drawer{random, t, operator}
 	for _, family := range []func() *Operator{d.filter, d.recurrent, d.binary, d.unary, d.reduction, d.part, d.layout} {
 		if op := family(); op != nil {
@@ -131,6 +132,9 @@ func (d *drawer) op(out *Tensor, options []any, inputs ...*Tensor) *Operator {
 func (d *drawer) binary() *Operator {
 	shape := d.anyShape()
 	a, b := d.tensor(d.thinned(shape)), d.maybeConstant(d.tensor(d.thinned(shape)))
+	if b.Data != nil && strings.Contains(d.name, "DIV") {
+		avoidZero(tensor.Tensor{Type: b.Type, Shape: b.Shape, Data: b.Data}, b)
+	}
 	switch d.name {
 	case "ADD", "SUB", "MUL", "DIV":
 		return d.op(d.spanning(20, nil), []any{d.activation()}, a, b)

@@ -1,0 +1,99 @@
+package lower_test
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/ireego/ireego/internal/compile"
+	"github.com/ireego/ireego/internal/compile/tflite/tflitetest"
+	"github.com/ireego/ireego/internal/diag"
+	"github.com/ireego/ireego/internal/run"
+	"github.com/ireego/ireego/internal/target"
+	"github.com/ireego/ireego/internal/tensor"
+	"github.com/ireego/ireego/internal/testenv"
+)
+
+var full = os.Getenv("IREEGO_TEST_FULL") != ""
+
+func open(t *testing.T, path, targetName string, generic bool) run.Instance {
+	profile, err := target.Resolve(t.Context(), target.Request{Name: targetName})
+	require.NoError(t, err)
+	instance, err := run.Open(t.Context(), testenv.Toolchain(t), compile.File(path), profile, run.Options{Compile: compile.Options{Generic: generic}})
+	require.NoError(t, err, "%s", notes(err))
+	t.Cleanup(func() { require.NoError(t, instance.Close()) })
+	return instance
+}
+
+func notes(err error) []string {
+	if err == nil {
+		return nil
+	}
+	return diag.From(err).Notes
+}
+
+func TestConformance(t *testing.T) {
+	for _, c := range tflitetest.Cases(t) {
+		if c.Calls == 0 {
+			continue // the reader's own tests see that it is refused
+		}
+		for _, targetName := range []string{"host", "cortex-m4f"} {
+			t.Run(targetName+"/"+c.Name, func(t *testing.T) {
+				t.Parallel()
+				instance := open(t, c.Path, targetName, false)
+				c.Check(t, len(instance.Inputs()), func(inputs []tensor.Tensor) []tensor.Tensor {
+					outputs, err := instance.Run(t.Context(), inputs)
+					require.NoError(t, err)
+					return outputs
+				})
+			})
+		}
+	}
+}
+
+// TestDrawnLayers checks compiled code against the interpreter, for every operator in the table. CI takes a fixed part
+// of their types. Many layers make one model, since starting the compiler is most of the cost of each.
+func TestDrawnLayers(t *testing.T) {
+	layers, targets := tflitetest.DrawAll(t, 1), []string{"host", "cortex-m4f", "cortex-m0plus", "rv32imac"}
+	if !full {
+		i := 0
+		layers = slices.DeleteFunc(layers, func(tflitetest.Layer) bool { i++; return i%3 != 0 })
+		targets = []string{"host", "cortex-m0plus"}
+	}
+	for group := range slices.Chunk(layers, 24) {
+		var model tflitetest.Subgraph
+		for _, layer := range group {
+			model.Inputs, model.Outputs = append(model.Inputs, layer.Inputs...), append(model.Outputs, layer.Outputs...)
+			model.Operators = append(model.Operators, layer.Operators...)
+		}
+		path := filepath.Join(t.TempDir(), "drawn.tflite")
+		require.NoError(t, os.WriteFile(path, tflitetest.Write(&model), 0o644))
+		for _, targetName := range targets {
+			t.Run(targetName+"/"+group[0].Name, func(t *testing.T) {
+				t.Parallel()
+				checkLayers(t, open(t, path, targetName, false), group)
+			})
+		}
+	}
+}
+
+func checkLayers(t *testing.T, instance run.Instance, layers []tflitetest.Layer) {
+	for call := range layers[0].Calls {
+		var inputs []tensor.Tensor
+		for _, layer := range layers {
+			inputs = append(inputs, layer.Calls[call].Inputs...)
+		}
+		outputs, err := instance.Run(t.Context(), inputs)
+		require.NoError(t, err)
+		for _, layer := range layers {
+			for _, want := range layer.Calls[call].Outputs {
+				assert.NoError(t, tflitetest.Compare(want, outputs[0], 1e-5), "%s, call %d", layer.Name, call)
+				outputs = outputs[1:]
+			}
+		}
+	}
+}
