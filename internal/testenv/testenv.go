@@ -23,6 +23,9 @@ func Toolchain(t testing.TB) *toolchain.Toolchain {
 	return tools
 }
 
+// Full reports whether to run the sweeps that are too long for CI.
+func Full() bool { return os.Getenv("IREEGO_TEST_FULL") != "" }
+
 // Root returns the folder that holds go.mod.
 func Root(t testing.TB) string {
 	t.Helper()

@@ -18,8 +18,6 @@ import (
 	"github.com/ireego/ireego/internal/testenv"
 )
 
-var full = os.Getenv("IREEGO_TEST_FULL") != ""
-
 func open(t *testing.T, path, targetName string, generic bool) run.Instance {
 	profile, err := target.Resolve(t.Context(), target.Request{Name: targetName})
 	require.NoError(t, err)
@@ -59,7 +57,7 @@ func TestConformance(t *testing.T) {
 // of their types. Many layers make one model, since starting the compiler is most of the cost of each.
 func TestDrawnLayers(t *testing.T) {
 	layers, targets := tflitetest.DrawAll(t, 1), []string{"host", "cortex-m4f", "cortex-m0plus", "rv32imac"}
-	if !full {
+	if !testenv.Full() {
 		i := 0
 		layers = slices.DeleteFunc(layers, func(tflitetest.Layer) bool { i++; return i%3 != 0 })
 		targets = []string{"host", "cortex-m0plus"}

@@ -191,7 +191,7 @@ func (l *layer) checkBiasScale(bias, x, w, out *graph.Tensor, channels int) {
 			magnitude = math.Abs(float64(bias.Array(0).Element(c).Bits))
 		}
 		l.require(difference*max(50, magnitude) <= l.scale64(out),
-			"bias %s has the scale %g for channel %d, but the scales of the input and the weights multiply to %g", bias, got, c, want)
+			"bias %s has the scale %.6g for channel %d, but the scales of the input and the weights multiply to %.6g", bias, got, c, want)
 	}
 }
 

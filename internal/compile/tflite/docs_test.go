@@ -1,0 +1,50 @@
+package tflite_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/ireego/ireego/internal/compile/tflite"
+	"github.com/ireego/ireego/internal/testenv"
+)
+
+func TestDocsListTheOperatorTable(t *testing.T) {
+	const heading = "| operator | types | notes |\n|---|---|---|\n"
+	table := heading
+	for _, op := range tflite.Operators() {
+		types := strings.ReplaceAll(strings.Trim(fmt.Sprint(op.Types), "[]"), " ", ", ")
+		if types == "" {
+			types = "any"
+		}
+		table += fmt.Sprintf("| %s | %s | %s |\n", op.Name, types, op.Note)
+	}
+	path := filepath.Join(testenv.Root(t), "docs", "operators.md")
+	page, err := os.ReadFile(path)
+	require.NoError(t, err)
+	introduction, _, _ := strings.Cut(string(page), heading)
+	if os.Getenv("IREEGO_TEST_UPDATE") != "" {
+		require.NoError(t, os.WriteFile(path, []byte(introduction+table), 0o644))
+		return
+	}
+	assert.Equal(t, introduction+table, string(page), "IREEGO_TEST_UPDATE=1 rewrites the table")
+}
+
+func TestDocsStateTheLimits(t *testing.T) {
+	page, err := os.ReadFile(filepath.Join(testenv.Root(t), "docs", "models.md"))
+	require.NoError(t, err)
+	for _, row := range []string{
+		fmt.Sprintf("| the file | %d MiB |", tflite.MaxFileBytes>>20),
+		fmt.Sprintf("| one tensor | %d MiB, %d dimensions |", tflite.MaxTensorBytes>>20, tflite.MaxRank),
+		fmt.Sprintf("| all state | %d MiB |", tflite.MaxStateBytes>>20),
+		fmt.Sprintf("| layers, with loops unrolled | %d |", tflite.MaxLayers),
+		fmt.Sprintf("| output channels of a layer | %d |", tflite.MaxChannels),
+	} {
+		assert.Contains(t, string(page), row)
+	}
+}
