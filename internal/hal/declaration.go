@@ -12,6 +12,7 @@ import (
 var (
 	declarationPattern = regexp.MustCompile(`(?s)^a?sync func @[^(]*\((.*?)\) -> \((%.*)?\)$`)
 	tensorPattern      = regexp.MustCompile(`^tensor<((?:(?:\d+|\?)x)*)(\w+)>`)
+	encodingPattern    = regexp.MustCompile(`iree\.abi\.encoding = (tensor<.*)`)
 	storagePattern     = regexp.MustCompile(`^!hal\.buffer .*iree\.abi\.output = (\d+)`)
 )
 
@@ -67,6 +68,9 @@ func parseSpec(value string, kind byte) tensor.Spec {
 			spec.Type = t
 		}
 		return spec
+	}
+	if encoding := encodingPattern.FindStringSubmatch(typ); encoding != nil { // the type that callers see
+		typ = encoding[1]
 	}
 	match := tensorPattern.FindStringSubmatch(typ)
 	if match == nil || mlirTypes[match[2]] == tensor.Invalid {

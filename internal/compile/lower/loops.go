@@ -40,7 +40,7 @@ func (f *function) loops(n *graph.Node, kernel expr.Kernel) value {
 
 // call makes a kernel of a body and its arguments, and dispatches it.
 func (f *function) call(body *builder, arguments []value, workgroups int, operands []value, result value) value {
-	name := f.kernel(fmt.Sprintf("(%s) {\n%s      return\n    }\n", join(arguments, value.typed), &body.text), workgroups)
+	name := f.kernel(f.writing, fmt.Sprintf("(%s) {\n%s      return\n    }\n", join(arguments, value.typed), &body.text), workgroups)
 	return f.define(result, "flow.dispatch @kernels::@%s(%s) : (%s) -> %s", name, names(operands), kinds(operands), result.kind)
 }
 

@@ -58,6 +58,7 @@ func Layers(nodes []*graph.Node, o Options) (mlir []byte, functions map[*graph.N
 type function struct {
 	*module
 	builder
+	writing *graph.Node
 	tensors map[*graph.Tensor]value // each in whatever shape it was made
 	loaded  map[string]value        // constants, by their global
 }
@@ -70,6 +71,7 @@ func (m *module) function(arguments []*graph.Tensor, nodes []*graph.Node, result
 		return f.tensors[t].typed() + encoding(t)
 	})
 	for _, n := range nodes {
+		f.writing = n
 		f.tensors[n.Outputs[0]] = f.node(n)
 	}
 	var returned []value

@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"fmt"
+	"strings"
 
+	"github.com/ireego/ireego/internal/compile/graph"
 	"github.com/ireego/ireego/internal/tensor"
 )
 
@@ -16,6 +18,7 @@ type module struct {
 	globalAt     map[location]string // saves hashing the same weights for each trip of a loop
 	globalOf     map[contents]string
 	kernelByText map[string]string
+	kernelsNamed map[string]int
 }
 
 type location struct {
@@ -30,7 +33,10 @@ type contents struct {
 }
 
 func newModule(o Options) *module {
-	return &module{options: o, globalAt: map[location]string{}, globalOf: map[contents]string{}, kernelByText: map[string]string{}}
+	return &module{
+		options: o, globalAt: map[location]string{}, globalOf: map[contents]string{},
+		kernelByText: map[string]string{}, kernelsNamed: map[string]int{},
+	}
 }
 
 // global returns the name of a flat constant.
@@ -48,11 +54,15 @@ func (m *module) global(t tensor.Type, data []byte) string {
 	return m.globalAt[at]
 }
 
-// kernel returns the name of a dispatch function, given its text from the end of that name onwards.
+// kernel returns the name of a node's dispatch function, given its text from the end of that name onwards.
+// Profiles show the name, so it tells of the first node to use it, as in conv_1x25x5x64.
 // All are exports of one executable, which IREE compiles in half the time of as many executables.
-func (m *module) kernel(text string, workgroups int) string {
+func (m *module) kernel(n *graph.Node, text string, workgroups int) string {
 	if m.kernelByText[text] == "" {
-		name := fmt.Sprint("kernel", len(m.kernelByText))
+		name := fmt.Sprint(strings.ReplaceAll(n.Op.Kind(), " ", "_"), "_", n.Outputs[0].Shape)
+		if m.kernelsNamed[name]++; m.kernelsNamed[name] > 1 {
+			name = fmt.Sprint(name, "_", m.kernelsNamed[name])
+		}
 		m.kernelByText[text] = name
 		fmt.Fprintf(&m.kernels, "    func.func @%s%s", name, text)
 		fmt.Fprintf(&m.exports, `  stream.executable.export public @%s workgroups() -> (index, index, index) {

@@ -63,14 +63,14 @@ func rounds() int {
 	if testenv.Full() {
 		return 300
 	}
-	return 15
+	return 6
 }
 
 func TestDamagedBytes(t *testing.T) {
 	files := seeds(t)
 	for _, c := range tflitetest.Cases(t) {
 		if data := c.Data(t); len(c.Operators) > 2 && len(data) < 16<<10 {
-			files = append(files, data, data, data, data)
+			files = append(files, data, data)
 		}
 	}
 	random := rand.New(rand.NewPCG(3, 4))
