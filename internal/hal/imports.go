@@ -82,6 +82,7 @@ func bind(m *vm.Module) ([]func(*vm.Call), error) {
 		case !known:
 			return nil, diag.Errorf(diag.Input, "the module needs the host module %q, and this runtime has only \"hal\" and \"io_parameters\"", needed.Name).
 				Hintf("compile the model with `ireego compile`")
+		case needed.Version == 0: // it calls nothing that has changed between versions, as when it has no dispatch
 		case needed.Version < have[0] || needed.Version > have[1]:
 			return nil, diag.Errorf(diag.Input, "the module needs version %d of %q, and this runtime has %d to %d (iree-compile %s)",
 				needed.Version, needed.Name, have[0], have[1], vm.Compilers).Hintf("compile the model again with `ireego compile`")

@@ -37,7 +37,9 @@ func (u unary) convert(l *layer) *graph.Tensor {
 		}
 	}
 	if x.Type == tensor.Int8 {
-		table := expr.Table(out.Type, 256, func(i int) *expr.Expr { return f(expr.Int(i - 128)) })
+		table := l.table(x, func() *expr.Array {
+			return expr.Table(out.Type, 256, func(i int) *expr.Expr { return f(expr.Int(i - 128)) })
+		})
 		f = func(v *expr.Expr) *expr.Expr { return table.At(v.Add(128)) }
 	}
 	return l.pointwise(u.kind, out, list(x), func(v ...*expr.Expr) *expr.Expr { return f(v[0]) })

@@ -17,6 +17,7 @@ type converter struct {
 	producers map[*graph.Tensor]*graph.Node
 	variables variables
 	derived   map[derivation]*graph.Tensor
+	tables    map[tableUse]*expr.Array
 	spreads   map[*graph.Tensor]spread
 
 	active     []*subgraph // the subgraphs that are being converted, outermost first
@@ -31,13 +32,21 @@ type derivation struct {
 	source *graph.Tensor
 }
 
+// tableUse is all that a layer's table depends on.
+type tableUse struct {
+	layer *operation
+	scale float32
+	zero  int32
+}
+
 // scope holds the values of a subgraph's tensors during one pass through it.
 type scope map[*declaration]*graph.Tensor
 
 func newConverter(m *model, fileSize int) *converter {
 	return &converter{
 		model: m, graph: &graph.Graph{}, producers: map[*graph.Tensor]*graph.Node{}, variables: newVariables(),
-		derived: map[derivation]*graph.Tensor{}, spreads: map[*graph.Tensor]spread{}, budget: 1<<23 + 64*fileSize,
+		derived: map[derivation]*graph.Tensor{}, tables: map[tableUse]*expr.Array{}, spreads: map[*graph.Tensor]spread{},
+		budget: 1<<23 + 64*fileSize,
 	}
 }
 

@@ -183,6 +183,15 @@ func (l *layer) pointwise(kind string, out *graph.Tensor, inputs []*graph.Tensor
 	return l.emit(op, out, inputs...)
 }
 
+// table is the layer's table for the input x. It is built once, however many trips of a loop the layer is in.
+func (l *layer) table(x *graph.Tensor, build func() *expr.Array) *expr.Array {
+	use := tableUse{l.operation, l.scale(x), x.ZeroPoint()}
+	if l.tables[use] == nil {
+		l.tables[use] = build()
+	}
+	return l.tables[use]
+}
+
 // reshape gives x another shape, at no cost.
 func (l *layer) reshape(x *graph.Tensor, shape ...int) *graph.Tensor {
 	return l.relabel(x, l.like(x, shape...))

@@ -2,6 +2,7 @@ package tflite
 
 import (
 	"math"
+	"sort"
 
 	"github.com/ireego/ireego/internal/compile/expr"
 	"github.com/ireego/ireego/internal/compile/expr/fixed"
@@ -86,11 +87,9 @@ func (l *layer) newExponentials(x *graph.Tensor, beta float32) exponentials {
 		return fixed.Exp(e.toQ5.Of(expr.Int(-distance)), 5)
 	}
 	// An entry below 2^11 adds nothing to the sum and gives the lowest output, so the table ends at the first of them.
-	last := 0
-	for last < 255 && entry(last).Bits >= 1<<11 {
-		last++
-	}
-	e.table = expr.Table(tensor.Int32, last+1, entry)
+	e.table = l.table(x, func() *expr.Array {
+		return expr.Table(tensor.Int32, 1+sort.Search(255, func(distance int) bool { return entry(distance).Bits < 1<<11 }), entry)
+	})
 	return e
 }
 

@@ -136,7 +136,13 @@ func (d *drawer) binary() *Operator {
 		avoidZero(tensor.Tensor{Type: b.Type, Shape: b.Shape, Data: b.Data}, b)
 	}
 	switch d.name {
-	case "ADD", "SUB", "MUL", "DIV":
+	case "DIV":
+		out := d.spanning(20, nil)
+		if d.kind.Size() == 1 { // with a coarser output, the references shift small quotients by more than 31 bits
+			out.Scales[0] = a.Scales[0] / b.Scales[0] / (130 + 100*d.Float32())
+		}
+		return d.op(out, []any{d.activation()}, a, b)
+	case "ADD", "SUB", "MUL":
 		return d.op(d.spanning(20, nil), []any{d.activation()}, a, b)
 	case "SQUARED_DIFFERENCE", "FLOOR_DIV", "FLOOR_MOD", "POW", "LOGICAL_AND", "LOGICAL_OR":
 		return d.op(d.spanning(100, nil), nil, a, b)
