@@ -61,7 +61,7 @@ func Compare(before, after *Profile, maxRegression *float64) (*Comparison, error
 	for _, now := range after.Figures() {
 		gated := now.Metric == best || now.Metric.Unit() == Bytes
 		was, known := before.Figure(now.Metric)
-		if gated && (!known || was.Value == 0 && now.Value > 0) {
+		if gated && (!known || was.Value <= 0 && now.Value > 0) {
 			return nil, diag.Errorf(diag.Input, "the baseline has no %s to compare with", now.Metric.Title()).
 				Hintf("make it in the same way as this profile: both in the emulator, or both on the board")
 		} else if !known {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"time"
 
 	"github.com/ireego/ireego/internal/compile"
 	"github.com/ireego/ireego/internal/compile/manifest"
@@ -127,6 +126,6 @@ func (p *Profile) placeOn(on *target.Profile) {
 	board := on.Board()
 	p.Board = &Board{FlashBytes: int(board.Flash.Size), RAMBytes: int(board.RAM.Size), ClockMHz: board.ClockMHz}
 	if cycles := p.Cycles(); cycles != nil && board.ClockMHz > 0 {
-		p.Time = time.Duration(float64(*cycles) * 1000 / board.ClockMHz)
+		p.Time = p.Board.Time(*cycles)
 	}
 }

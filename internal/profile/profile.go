@@ -47,6 +47,11 @@ type Board struct {
 	ClockMHz   float64 `json:"clock_mhz,omitempty"`
 }
 
+// Time is how long some cycles take at the board's clock, which must be known.
+func (b *Board) Time(cycles int64) time.Duration {
+	return time.Duration(float64(cycles) * 1000 / b.ClockMHz)
+}
+
 // Memory breaks down flash and RAM. Its Stack is the peak that was seen.
 type Memory struct {
 	manifest.Memory

@@ -33,7 +33,7 @@ type sheet struct {
 	Header []string // may be nil
 
 	// Layout has a letter for each column: l or r for its side, n for a layer's name, which may be shortened,
-	// f for a file's, or d for a detail, which a narrow terminal shows below its row.
+	// f for a file's, or d for a detail, which may be shown below the name.
 	Layout  string
 	Rows    []sheetRow
 	HasBars bool
@@ -76,6 +76,17 @@ func (s sheet) withoutEmptyColumns() sheet {
 		}
 	}
 	return s
+}
+
+// details joins a row's details into one line.
+func (s *sheet) details(row sheetRow) string {
+	var details []string
+	for i, cell := range row.Cells {
+		if s.Layout[i] == 'd' && cell != "" {
+			details = append(details, cell)
+		}
+	}
+	return strings.Join(details, " · ")
 }
 
 // labels gives each row's name as briefly as keeps its meaning, or nil if the sheet has no names.

@@ -39,7 +39,7 @@ type htmlTable struct {
 }
 
 type htmlCell struct {
-	Text, Class, Tip string
+	Text, Class, Tip, Below string
 }
 
 func writeHTML(out *bytes.Buffer, ps Profiles) error {
@@ -57,23 +57,30 @@ func writeHTML(out *bytes.Buffer, ps Profiles) error {
 func newHTMLPage(g page, arena *arenaPicture) htmlPage {
 	h := htmlPage{page: g, Arena: arena}
 	for _, s := range g.summaryFirst() {
-		t := htmlTable{sheet: s}
-		for i, title := range s.Header {
-			t.Columns = append(t.Columns, htmlCell{Text: title, Class: s.Layout[i : i+1]})
-		}
-		labels := s.labels()
-		for r, row := range s.Rows {
-			cells := make([]htmlCell, len(row.Cells))
-			for i, cell := range row.Cells {
-				if cells[i] = (htmlCell{Text: cell, Class: s.Layout[i : i+1]}); s.Layout[i] == 'n' {
-					cells[i].Text, cells[i].Tip = labels[r], cell
-				}
-			}
-			t.Body = append(t.Body, cells)
-		}
-		h.Tables = append(h.Tables, t)
+		h.Tables = append(h.Tables, newHTMLTable(s))
 	}
 	return h
+}
+
+// newHTMLTable puts a row's details below its name, which leaves room for the bars.
+func newHTMLTable(s sheet) htmlTable {
+	t, labels := htmlTable{sheet: s, Body: make([][]htmlCell, len(s.Rows))}, s.labels()
+	for i, letter := range s.Layout {
+		if letter == 'd' {
+			continue
+		}
+		if s.Header != nil {
+			t.Columns = append(t.Columns, htmlCell{Text: s.Header[i], Class: string(letter)})
+		}
+		for r, row := range s.Rows {
+			cell := htmlCell{Text: row.Cells[i], Class: string(letter)}
+			if letter == 'n' {
+				cell.Text, cell.Tip, cell.Below = labels[r], row.Cells[i], s.details(row)
+			}
+			t.Body[r] = append(t.Body[r], cell)
+		}
+	}
+	return t
 }
 
 // arenaPicture has layers from left to right, and addresses from the bottom up. Lengths are shares of the picture's.
@@ -86,6 +93,7 @@ type arenaPicture struct {
 
 type arenaBlock struct {
 	Left, Bottom, Width, Height float64
+	Margin                      float64 // kept clear of the label, since the next tensor may start over its last layer
 	Label, Tip                  string
 	Colour                      int
 }
@@ -120,7 +128,7 @@ func drawArena(p *profile.Profile) *arenaPicture {
 			Tip: describeBlock(b), Colour: i % colours,
 		}
 		if drawn.Height >= tallEnough {
-			drawn.Label = label
+			drawn.Label, drawn.Margin = label, float64(min(1, b.Last-b.First))/layers
 		}
 		picture.Blocks = append(picture.Blocks, drawn)
 	}

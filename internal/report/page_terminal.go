@@ -1,7 +1,6 @@
 package report
 
 import (
-	"slices"
 	"strings"
 
 	"charm.land/lipgloss/v2"
@@ -12,6 +11,7 @@ import (
 const (
 	pageWidth     = 100 // unless a terminal is wide enough to show details beside their rows
 	wideTerminal  = 170
+	tableIndent   = 2
 	barWidth      = 7
 	narrowestName = 12
 )
@@ -50,38 +50,28 @@ func wrapped(paragraph string, width int) (lines []Text) {
 	return lines
 }
 
-// table lays a sheet out for a terminal: names take the room that the other columns leave.
+// table lays a sheet out for a terminal.
 func (s *sheet) table(width int) *Table {
-	const indent, gap = 2, 2
-	t := &Table{Indent: indent}
-	var beside, below []int
-	room := width - indent
+	t := &Table{Indent: tableIndent}
+	var columns []int
 	for i, letter := range s.Layout {
-		if letter == 'd' && width < wideTerminal {
-			below = append(below, i)
-			continue
-		}
-		beside, t.Align = append(beside, i), t.Align+string(letter)
-		if s.Header != nil {
-			t.Header = append(t.Header, s.Header[i])
-		}
-		if letter != 'n' && letter != 'f' {
-			room -= s.columnWidth(i) + gap
+		if letter != 'd' || width >= wideTerminal {
+			columns, t.Align = append(columns, i), t.Align+string(letter)
+			if s.Header != nil {
+				t.Header = append(t.Header, s.Header[i])
+			}
 		}
 	}
-	if s.HasBars {
-		room -= barWidth + gap
-	}
-	labels := s.labels()
+	labels, room := s.labels(), s.roomForNames(columns, width)
 	for r, row := range s.Rows {
 		var cells []any
-		for _, i := range beside {
+		for _, i := range columns {
 			cell := text(row.Cells[i])
 			switch s.Layout[i] {
 			case 'n':
-				cell = elided(text(labels[r]), max(room, narrowestName))
+				cell = elided(text(labels[r]), room)
 			case 'f':
-				cell = tailOf(cell, max(room, narrowestName))
+				cell = tailOf(cell, room)
 			}
 			if row.Failed {
 				cell = Bad(cell)
@@ -89,21 +79,27 @@ func (s *sheet) table(width int) *Table {
 			cells = append(cells, cell)
 		}
 		t.Row(append(cells, Bar(row.Bar, barWidth))...)
-		if details := pick(row.Cells, below); details != nil {
-			t.Under(strings.IndexByte(t.Align, 'n'), Faint(elided(text(strings.Join(details, " · ")), width-10)))
+		if details := s.details(row); details != "" && width < wideTerminal {
+			const beforeName = 8 // at most
+			t.Under(strings.IndexByte(t.Align, 'n'), Faint(elided(text("  "+details), max(width-beforeName, narrowestName))))
 		}
 	}
 	return t
 }
 
-// pick returns the cells at the indices, without those that are empty.
-func pick(cells []string, indices []int) (picked []string) {
-	for i, cell := range cells {
-		if cell != "" && slices.Contains(indices, i) {
-			picked = append(picked, cell)
+// roomForNames is the width that the other columns leave.
+func (s *sheet) roomForNames(columns []int, width int) int {
+	const gap = 2
+	room := width - tableIndent
+	for _, i := range columns {
+		if s.Layout[i] != 'n' && s.Layout[i] != 'f' {
+			room -= s.columnWidth(i) + gap
 		}
 	}
-	return picked
+	if s.HasBars {
+		room -= barWidth + gap
+	}
+	return max(room, narrowestName)
 }
 
 func (s *sheet) columnWidth(i int) (width int) {

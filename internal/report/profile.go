@@ -90,6 +90,10 @@ func (r *Profiled) detail(figure profile.Figure) string {
 	switch figure.Metric {
 	case profile.Time:
 		return fmt.Sprintf("at %g MHz", board.ClockMHz)
+	case profile.Instructions:
+		if r.Cycles() == nil && board.ClockMHz > 0 {
+			return fmt.Sprintf("%s at %g MHz, if each took one cycle", duration(board.Time(figure.Value)), board.ClockMHz)
+		}
 	case profile.MedianLatency:
 		return fmt.Sprintf("min %s, p99 %s, on %s", duration(r.Latency.Min), duration(r.Latency.P99), threads(r.Threads))
 	case profile.PeakMemory:

@@ -62,7 +62,7 @@ var comparedTotals = []struct {
 }
 
 func (ps Profiles) comparison() page {
-	g := page{Title: "Comparison", Intro: "Instructions and memory are counted. Cycles and times are measured or, after ≈, modelled."}
+	g := page{Title: "Comparison", Intro: "Instructions are counted in the emulator. Cycles and times are measured or, after ≈, modelled."}
 	s := sheet{Header: []string{"model", "target"}, Layout: "fl"}
 	for _, column := range comparedTotals {
 		s.Header, s.Layout = append(s.Header, column.title), s.Layout+"r"

@@ -1,0 +1,153 @@
+package profile_test
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/ireego/ireego/internal/compile"
+	"github.com/ireego/ireego/internal/compile/manifest"
+	"github.com/ireego/ireego/internal/flash/flashtest"
+	"github.com/ireego/ireego/internal/profile"
+	"github.com/ireego/ireego/internal/run"
+	"github.com/ireego/ireego/internal/target"
+	"github.com/ireego/ireego/internal/tensor"
+	"github.com/ireego/ireego/internal/tensor/tensorfile"
+	"github.com/ireego/ireego/internal/testenv"
+	"github.com/ireego/ireego/internal/toolchain"
+)
+
+// subject is a model on a target.
+type subject struct {
+	source  compile.Source
+	on      *target.Profile
+	options profile.Options
+}
+
+// newSubject takes the model's input from a file.
+func newSubject(t *testing.T, model, input, targetName string) subject {
+	on, err := target.Resolve(t.Context(), target.Request{Name: targetName})
+	require.NoError(t, err)
+	s := subject{source: compile.File(model), on: on}
+	s.options.Run.Compile = compile.Options{Name: "model", Target: on.Name(), Codegen: on.Codegen()}
+	s.options.Inputs = func(specs []tensor.Spec) ([]tensor.Tensor, error) {
+		inputs, err := run.ReadInputs([]string{input}, specs, tensorfile.Options{})
+		require.NoError(t, err)
+		return inputs.At(0), nil
+	}
+	return s
+}
+
+func digitsOn(t *testing.T, targetName string) subject {
+	example := filepath.Join(testenv.Root(t), "examples", "digits")
+	s := newSubject(t, filepath.Join(example, "digits.tflite"), filepath.Join(example, "seven.npy"), targetName)
+	s.options.Run.Compile.Name = "digits"
+	return s
+}
+
+// measure also checks that the layers add up to each total.
+func (s subject) measure(t *testing.T) *profile.Profile {
+	p, err := profile.Measure(t.Context(), testenv.Toolchain(t), s.source, s.on, s.options)
+	require.NoError(t, err)
+	sums := map[profile.Metric]int64{}
+	for _, layer := range p.Layers {
+		for _, figure := range layer.Figures() {
+			sums[figure.Metric] += figure.Value
+			assert.Equal(t, layer.Kernel == manifest.Free, figure.Value == 0, "%s takes %v", layer.Name, figure)
+		}
+	}
+	require.NotEmpty(t, sums)
+	for _, total := range p.Cost.Figures() {
+		assert.Equal(t, total.Value, sums[total.Metric], total.Metric)
+	}
+	return p
+}
+
+// TestAgreesWithMcubench leans on the smallest models, in which a few instructions or bytes count the most.
+func TestAgreesWithMcubench(t *testing.T) {
+	cases := [][2]string{
+		{"hello_world_int8", "cortex-m4f"}, {"hello_world_int8", "cortex-m0plus"}, {"hello_world_int8", "cortex-m55"},
+		{"hello_world_float", "cortex-m4f"}, {"kws_ref_model", "cortex-m4f"},
+	}
+	if os.Getenv("IREEGO_TEST_FULL") != "" {
+		for _, model := range []string{"ad01_int8", "micro_speech_quantized", "pretrainedResnet_quant", "vww_96_int8"} {
+			for _, core := range []string{"cortex-m0plus", "cortex-m4f", "cortex-m7", "cortex-m55"} {
+				cases = append(cases, [2]string{model, core})
+			}
+		}
+		cases = append(cases, [2]string{"pretrainedResnet", "cortex-m4f"}, [2]string{"hello_world_float", "cortex-m0plus"})
+	}
+	for _, c := range cases {
+		t.Run(c[0]+"/"+c[1], func(t *testing.T) {
+			folder, tools := testenv.Shared(t, "models", c[0]), testenv.Toolchain(t)
+			s := newSubject(t, filepath.Join(folder, "model.tflite"), filepath.Join(folder, "input_0.npy"), c[1])
+			build, err := compile.Library(t.Context(), tools, s.source, s.options.Run.Compile)
+			require.NoError(t, err)
+			out, err := tools.Run(t.Context(), toolchain.Command{
+				Tool: toolchain.Tool{Name: testenv.Shared(t, "tools", "mcubench")}, Args: []string{c[1], build.Dir, folder},
+			})
+			require.NoError(t, err)
+			var want map[profile.Metric]any
+			require.NoError(t, json.Unmarshal(out, &want))
+
+			p := s.measure(t)
+			for _, metric := range []profile.Metric{profile.Instructions, profile.ModelledCycles, profile.Flash, profile.RAM} {
+				got, known := p.Figure(metric)
+				if require.Equal(t, want[metric] != nil, known, metric); known {
+					t.Log(metric, got.Value, want[metric])
+					assert.InEpsilon(t, want[metric], got.Value, 0.03, metric)
+				}
+			}
+		})
+	}
+}
+
+// TestCountsAgreeWithTheEmulatorsClock holds the plugin to QEMU's own count, which the firmware reads from a timer.
+func TestCountsAgreeWithTheEmulatorsClock(t *testing.T) {
+	const stubInstructions = 48 // around a call or in the hook, at most
+	cores := []string{"cortex-m4f", "rv32imac", "rv64imac"}
+	if os.Getenv("IREEGO_TEST_FULL") != "" {
+		cores = target.NamesOf(target.KindCore)
+	}
+	for _, core := range cores {
+		t.Run(core, func(t *testing.T) {
+			s := digitsOn(t, core)
+			p := s.measure(t)
+			assert.Equal(t, core == "cortex-m4f", p.ModelledCycles != nil)
+
+			device, err := run.OpenDevice(t.Context(), testenv.Toolchain(t), s.source, s.on, s.options.Run)
+			require.NoError(t, err)
+			defer device.Close()
+			inputs, _ := s.options.Inputs(device.Inputs())
+			_, plain, err := device.Call(t.Context(), inputs, false)
+			require.NoError(t, err)
+			assert.InDelta(t, plain.Time, *p.Instructions, stubInstructions)
+			_, hooked, err := device.Call(t.Context(), inputs, true)
+			require.NoError(t, err)
+			for i, layer := range p.Layers {
+				assert.InDelta(t, hooked.Layers[i], *layer.Instructions, stubInstructions, layer.Name)
+			}
+		})
+	}
+}
+
+// TestABoardMeasuresItself goes through OpenOCD to a simulated micro:bit, whose timer ticks about twice an instruction.
+func TestABoardMeasuresItself(t *testing.T) {
+	s := digitsOn(t, "microbit-v1")
+	emulated := s.measure(t)
+	s.options.Run.Device.Probe, s.options.Run.Device.ProbeConfig = target.OpenOCD, flashtest.Microbit(t)
+	p := s.measure(t)
+
+	assert.Nil(t, p.Instructions)
+	assert.Empty(t, p.Emulator)
+	assert.Equal(t, profile.Measured, p.Kind(profile.Time))
+	const ticksPerInstruction = 128e-9 * 16e6
+	assert.InEpsilon(t, ticksPerInstruction*float64(*emulated.Instructions), *p.MeasuredCycles, 0.01)
+	assert.InEpsilon(t, float64(*p.MeasuredCycles)/16e6, p.Time.Seconds(), 1e-6)
+	assert.InDeltaSlice(t, emulated.Shares(), p.Shares(), 0.005)
+	assert.Equal(t, emulated.RAMBytes, p.RAMBytes)
+}
