@@ -2,7 +2,6 @@ package profile_test
 
 import (
 	"encoding/json"
-	"os"
 	"path/filepath"
 	"testing"
 
@@ -73,7 +72,7 @@ func TestAgreesWithMcubench(t *testing.T) {
 		{"hello_world_int8", "cortex-m4f"}, {"hello_world_int8", "cortex-m0plus"}, {"hello_world_int8", "cortex-m55"},
 		{"hello_world_float", "cortex-m4f"}, {"kws_ref_model", "cortex-m4f"},
 	}
-	if os.Getenv("IREEGO_TEST_FULL") != "" {
+	if testenv.Full() {
 		for _, model := range []string{"ad01_int8", "micro_speech_quantized", "pretrainedResnet_quant", "vww_96_int8"} {
 			for _, core := range []string{"cortex-m0plus", "cortex-m4f", "cortex-m7", "cortex-m55"} {
 				cases = append(cases, [2]string{model, core})
@@ -110,7 +109,7 @@ func TestAgreesWithMcubench(t *testing.T) {
 func TestCountsAgreeWithTheEmulatorsClock(t *testing.T) {
 	const stubInstructions = 48 // around a call or in the hook, at most
 	cores := []string{"cortex-m4f", "rv32imac", "rv64imac"}
-	if os.Getenv("IREEGO_TEST_FULL") != "" {
+	if testenv.Full() {
 		cores = target.NamesOf(target.KindCore)
 	}
 	for _, core := range cores {

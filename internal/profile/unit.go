@@ -50,33 +50,46 @@ var groupedDigits = regexp.MustCompile(`^[1-9]\d{0,2}(,\d{3})+[^,\d]*$`)
 
 // Parse reads an amount as people write it: "4M" or "4,000,000", "64KiB" or "64 kB", "20ms". As in data sheets,
 // a K of memory is 1024 bytes however it is spelt.
-func (u Unit) Parse(text string) (value int64, err error) {
+func (u Unit) Parse(text string) (int64, error) {
 	text = strings.NewReplacer(" ", "", "_", "").Replace(strings.ToLower(text))
 	if groupedDigits.MatchString(text) {
 		text = strings.ReplaceAll(text, ",", "")
 	}
-	var advice string
+	parse, advice := parseCount, "give a number, such as 250000, 250k or 4.5M"
 	switch u {
 	case Bytes:
-		advice = "give a size, such as 65536, 64KiB or 1.5MiB"
-		if value, err = units.RAMInBytes(text); strings.HasPrefix(text, "0x") {
-			value, err = strconv.ParseInt(text, 0, 64)
-		}
+		parse, advice = parseSize, "give a size, such as 65536, 64KiB or 1.5MiB"
 	case Nanoseconds:
-		advice = "give a time with its unit, such as 500us, 20ms or 1.5s"
-		var duration time.Duration
-		duration, err = time.ParseDuration(text)
-		value = int64(duration)
-	default:
-		advice = "give a number, such as 250000, 250k or 4.5M"
-		if value, err = units.FromHumanSize(text); strings.HasSuffix(text, "b") {
-			value = -1
-		}
+		parse, advice = parseTime, "give a time with its unit, such as 500us, 20ms or 1.5s"
 	}
-	if err != nil || value < 0 {
+	value, err := parse(text)
+	if err != nil || !(value >= 0 && value < 1<<60) {
 		return 0, errors.New(advice)
 	}
-	return value, nil
+	return int64(value), nil
+}
+
+// parseCount makes a suffix an exponent, which is exact where multiplying is not.
+func parseCount(text string) (float64, error) {
+	for suffix, exponent := range map[string]string{"k": "e3", "m": "e6", "g": "e9"} {
+		if number, found := strings.CutSuffix(text, suffix); found {
+			return strconv.ParseFloat(number+exponent, 64)
+		}
+	}
+	return strconv.ParseFloat(text, 64)
+}
+
+func parseSize(text string) (float64, error) {
+	size, err := units.RAMInBytes(text)
+	if strings.HasPrefix(text, "0x") {
+		size, err = strconv.ParseInt(text, 0, 64)
+	}
+	return float64(size), err
+}
+
+func parseTime(text string) (float64, error) {
+	duration, err := time.ParseDuration(text)
+	return float64(duration), err
 }
 
 // ParsePercent reads "2%" or "2" as 2.

@@ -67,7 +67,10 @@ func (s *sheet) writeMarkdown(out *bytes.Buffer) {
 var markup = regexp.MustCompile("[\\\\`*~$|\\[\\]#]|\\b_+|_+\\b")
 
 // A word joiner, which does not show, keeps a forge from making a mention or a link.
-var entities = strings.NewReplacer("&", "&amp;", "<", "&lt;", "->", "→", ">", "&gt;", "@", "@&#8288;", "://", ":&#8288;//")
+var entities = strings.NewReplacer(
+	"&", "&amp;", "<", "&lt;", "->", "→", ">", "&gt;",
+	"@", "@&#8288;", "://", ":&#8288;//", "  ", "&emsp;",
+)
 
 func markdownText(s string) string {
 	return entities.Replace(markup.ReplaceAllStringFunc(string(text(s)), func(found string) string {

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"slices"
 	"strings"
 
 	"charm.land/lipgloss/v2"
@@ -9,18 +10,16 @@ import (
 )
 
 const (
-	pageWidth     = 100 // unless a terminal is wide enough to show details beside their rows
-	wideTerminal  = 170
-	tableIndent   = 2
-	barWidth      = 7
-	narrowestName = 12
+	pageWidth       = 100 // but a table may take all of a wide terminal, to show details beside their rows
+	wideTerminal    = 130
+	tableIndent     = 2
+	barWidth        = 7
+	narrowestName   = 12
+	comfortableName = 28
 )
 
 func (g page) render(p *Printer) {
-	width := p.Width()
-	if width < wideTerminal {
-		width = min(width, pageWidth)
-	}
+	width := min(p.Width(), pageWidth)
 	p.Linef("%s", Bold(g.Title))
 	for _, line := range wrapped(g.Intro, width) {
 		p.Linef("%s", Faint(line))
@@ -30,7 +29,7 @@ func (g page) render(p *Printer) {
 		if s.Title != "" {
 			p.Linef("%s", Bold(s.Title))
 		}
-		p.Table(s.table(width))
+		p.Table(s.table(p.Width()))
 	}
 	if len(g.Advice) > 0 {
 		p.Linef("")
@@ -50,16 +49,24 @@ func wrapped(paragraph string, width int) (lines []Text) {
 	return lines
 }
 
-// table lays a sheet out for a terminal.
-func (s *sheet) table(width int) *Table {
+// fit chooses the columns that a terminal has room for, and the width to lay them out in.
+func (s *sheet) fit(terminal int) (columns []int, width int) {
+	for i := range s.Layout {
+		columns = append(columns, i)
+	}
+	if terminal >= wideTerminal && s.roomForNames(columns, terminal) >= comfortableName {
+		return columns, terminal
+	}
+	return slices.DeleteFunc(columns, func(i int) bool { return s.Layout[i] == 'd' }), min(terminal, pageWidth)
+}
+
+// table lays a sheet out for a terminal of the given width.
+func (s *sheet) table(terminal int) *Table {
 	t := &Table{Indent: tableIndent}
-	var columns []int
-	for i, letter := range s.Layout {
-		if letter != 'd' || width >= wideTerminal {
-			columns, t.Align = append(columns, i), t.Align+string(letter)
-			if s.Header != nil {
-				t.Header = append(t.Header, s.Header[i])
-			}
+	columns, width := s.fit(terminal)
+	for _, i := range columns {
+		if t.Align += s.Layout[i : i+1]; s.Header != nil {
+			t.Header = append(t.Header, s.Header[i])
 		}
 	}
 	labels, room := s.labels(), s.roomForNames(columns, width)
@@ -79,7 +86,7 @@ func (s *sheet) table(width int) *Table {
 			cells = append(cells, cell)
 		}
 		t.Row(append(cells, Bar(row.Bar, barWidth))...)
-		if details := s.details(row); details != "" && width < wideTerminal {
+		if details := s.details(row); details != "" && len(columns) < len(s.Layout) {
 			const beforeName = 8 // at most
 			t.Under(strings.IndexByte(t.Align, 'n'), Faint(elided(text("  "+details), max(width-beforeName, narrowestName))))
 		}

@@ -73,6 +73,7 @@ func (r *Profiled) totalSheet() sheet {
 	s := sheet{Title: "Totals", Layout: "lrll"}
 	for _, figure := range r.Figures() {
 		s.add(figure.Metric.Title(), figure.String(), string(r.Kind(figure.Metric)), r.detail(figure))
+		r.addParts(&s, figure.Metric)
 	}
 	if r.MACs+r.FoldedMACs > 0 {
 		var folded string
@@ -82,6 +83,22 @@ func (r *Profiled) totalSheet() sheet {
 		s.add("MACs", Count(r.MACs), string(profile.Counted), folded)
 	}
 	return s
+}
+
+// addParts breaks down flash or RAM.
+func (r *Profiled) addParts(s *sheet, whole profile.Metric) {
+	part := func(name string, size int, detail string) { s.add("  "+name, Bytes(size), "", detail) }
+	switch m := r.Memory; whole {
+	case profile.Flash:
+		part("weights", m.Weights, "")
+		part("code", m.Code+m.Caller, fmt.Sprintf("with %s allowed for calling it", Bytes(m.Caller)))
+	case profile.RAM:
+		part("arena", m.Arena, "")
+		if m.State > 0 {
+			part("state", m.State, "")
+		}
+		part("stack", m.Stack, "in this run; the header's bound is "+Bytes(m.StackBound))
+	}
 }
 
 // detail is what there is to say of a total besides its value.
@@ -99,13 +116,9 @@ func (r *Profiled) detail(figure profile.Figure) string {
 	case profile.PeakMemory:
 		return "inputs, outputs and temporaries"
 	case profile.Flash:
-		return outOf(r.FlashBytes, board.FlashBytes) + fmt.Sprintf("weights %s, code %s", Bytes(r.Memory.Weights), Bytes(r.Memory.Code+r.Memory.Caller))
+		return outOf(r.FlashBytes, board.FlashBytes)
 	case profile.RAM:
-		parts := []string{"arena " + Bytes(r.Memory.Arena), "stack " + Bytes(r.Memory.Stack)}
-		if r.Memory.State > 0 {
-			parts = append(parts, "state "+Bytes(r.Memory.State))
-		}
-		return outOf(r.RAMBytes, board.RAMBytes) + strings.Join(parts, ", ")
+		return outOf(r.RAMBytes, board.RAMBytes)
 	}
 	if r.MACs == 0 {
 		return ""
@@ -117,7 +130,7 @@ func outOf(used, has int) string {
 	if has == 0 {
 		return ""
 	}
-	return fmt.Sprintf("%s of %s: ", percent(float64(used)/float64(has)), Bytes(has))
+	return fmt.Sprintf("%s of the board's %s", percent(float64(used)/float64(has)), Bytes(has))
 }
 
 func (r *Profiled) scalingSheet() sheet {
