@@ -47,6 +47,9 @@ func (d *drawer) channels() int {
 
 func (d *drawer) input(element tensor.Type) *graph.Tensor {
 	shape := tensor.Shape{oneOf(d, 1, 1, 1, 1, 1, 2), d.between(1, 14), d.between(1, 14), oneOf(d, 1, 3, d.channels(), d.channels())}
+	if d.oneIn(8) { // far enough apart to be past the offsets that loads can hold
+		shape = oneOf(d, tensor.Shape{1, d.between(1, 3), d.between(1, 3), d.between(120, 300)}, tensor.Shape{1, 3, d.between(100, 300), d.between(1, 20)})
+	}
 	x := &graph.Tensor{Name: fmt.Sprint("in", len(d.strands)), Type: element, Shape: shape}
 	if element == tensor.Int8 {
 		x.Quant = d.quant()

@@ -22,6 +22,8 @@ import (
 	"github.com/ireego/ireego/internal/testenv"
 )
 
+const usualSeeds = 2
+
 // seeds reads IREEGO_TEST_SEEDS, which is one seed or a range such as 100-149.
 func seeds(t *testing.T) (first, last uint64) {
 	text := os.Getenv("IREEGO_TEST_SEEDS")
@@ -29,26 +31,44 @@ func seeds(t *testing.T) (first, last uint64) {
 	case text == "" && os.Getenv("IREEGO_TEST_FULL") != "":
 		return 1, 20
 	case text == "":
-		return 1, 1
+		return 1, usualSeeds
 	}
 	read, _ := fmt.Sscanf(text, "%d-%d", &first, &last)
 	require.NotZero(t, read, "IREEGO_TEST_SEEDS is a seed, or FIRST-LAST")
 	return first, max(first, last)
 }
 
-// A trial is one kind of graph, and the family that each core must use on it.
+// A trial is one kind of graph, and the cores that run it.
 type trial struct {
-	element  tensor.Type
-	strands  int
-	families map[string]string
+	element tensor.Type
+	strands int
+	cores   map[string][]string // each with the kernels, or reasons, that the usual seeds must reach
 }
 
 var trials = []trial{
-	{tensor.Int8, 16, map[string]string{
-		"cortex-m4f": "dsp", "cortex-m55": "helium", "cortex-m0plus": "thumb1",
-		"cortex-m3": "portable", "rv32imac": "portable", "rv64imac": "portable",
+	{tensor.Int8, 16, map[string][]string{
+		"cortex-m4f":    {"dsp conv", "dsp dense", "dsp depthwise", "dsp add", "dsp max pool", "dsp mean"},
+		"cortex-m55":    {"helium conv", "helium pointwise", "helium dense", "helium depthwise", "helium add"},
+		"cortex-m0plus": {"thumb1 conv 2x", "thumb1 dense 1x", "portable depthwise"},
+		"cortex-m3":     {"portable conv", "portable dense", "portable add", "portable max pool", "portable average pool"},
+		"rv32imac":      {"portable pointwise", "portable depthwise", "portable paired", "a scale is 1/2 or more", "a sum may reach 2^29"},
+		"rv64imac":      {"portable conv", "portable depthwise", "portable paired"},
 	}},
-	{tensor.Float32, 8, map[string]string{"cortex-m4f": "fpu"}},
+	{tensor.Float32, 10, map[string][]string{"cortex-m4f": {"fpu conv", "fpu pointwise", "fpu dense", "fpu depthwise", "fpu add"}}},
+}
+
+func TestTheUsualSeedsReachEveryKernel(t *testing.T) {
+	for _, trial := range trials {
+		for core, wanted := range trial.cores {
+			reached := ""
+			for seed := range uint64(usualSeeds) {
+				reached += kernelsOn(t, core, &drawGraph(seed+1, trial.element, trial.strands).graph)
+			}
+			for _, kernel := range wanted {
+				assert.True(t, strings.Contains(reached, kernel), "%s on %s", kernel, core)
+			}
+		}
+	}
 }
 
 // The subtests are named for a seed and then a core, so -run //cortex-m55 picks one family.
@@ -69,15 +89,12 @@ func (trial trial) run(t *testing.T, seed uint64) {
 		inputs[kind] = drawn.sample(kind)
 	}
 
-	for _, core := range slices.Sorted(maps.Keys(trial.families)) {
+	for _, core := range slices.Sorted(maps.Keys(trial.cores)) {
 		t.Run(core, func(t *testing.T) {
 			if want[0] == nil {
 				want = outputsOn(t, "host", &draw().graph, compile.Options{Generic: true}, inputs)
 				requireVaried(t, want[0])
 			}
-			kernels := kernelsOn(t, core, &draw().graph)
-			require.Contains(t, kernels, trial.families[core])
-
 			got := outputsOn(t, core, &draw().graph, compile.Options{}, inputs)
 			for i, strand := range drawn.strands {
 				for kind := range samples {
@@ -88,7 +105,7 @@ func (trial trial) run(t *testing.T, seed uint64) {
 				}
 			}
 			if t.Failed() {
-				t.Log("the kernels were:\n" + kernels)
+				t.Log("the kernels were:\n" + kernelsOn(t, core, &draw().graph))
 			}
 		})
 	}
@@ -114,14 +131,14 @@ func outputsOn(t *testing.T, name string, g *graph.Graph, options compile.Option
 	return outputs
 }
 
-// kernelsOn lists the tuned kernels that a core uses, a line for each.
+// kernelsOn lists the tuned kernels that a core uses, a line for each, and why none is faster.
 func kernelsOn(t *testing.T, core string, g *graph.Graph) string {
 	pass.Optimize(g)
 	choices := tune.Choose(g, resolve(t, core).Codegen())
 	var list strings.Builder
 	for _, n := range g.Nodes {
 		if k := choices[n].Kernel; k != nil {
-			fmt.Fprintf(&list, "%s: %s\n", n.Name, k.Name)
+			fmt.Fprintf(&list, "%s: %s; %s\n", n.Name, k.Name, choices[n].Reason)
 		}
 	}
 	return list.String()

@@ -58,8 +58,14 @@ type style struct {
 
 func (d *drawer) style() style {
 	bell := func() int { return min(max(int(40*d.NormFloat64()), -127), 127) }
+	spiky := func() int {
+		if d.oneIn(12) {
+			return oneOf(d, -127, 127)
+		}
+		return bell() / 4
+	}
 	return style{
-		weight: oneOf(d, bell, bell, bell, bell,
+		weight: oneOf(d, bell, bell, bell, spiky, spiky, spiky,
 			func() int { return d.between(-128, 127) },
 			func() int { return oneOf(d, -127, 127) },
 			func() int { return oneOf(d, -128, 127) },
