@@ -68,29 +68,29 @@ func (r *routine) aside(name string, code func()) asm.Label {
 	return label
 }
 
+// countDown writes all of a loop but its branch back to top, which goes by the sign of the passes left.
+func (r *routine) countDown(count int, name string, temp asm.Reg, body func()) (top asm.Label) {
+	r.Const(temp, count)
+	top = r.Here(name)
+	counter := r.keep(temp)
+	body()
+	r.Op("ldr", temp, counter)
+	r.Op("subs", temp, asm.Imm(1))
+	return top
+}
+
 // loop runs body count times. Its counter is on the stack, so it needs temp only between one pass and the next.
 func (r *routine) loop(count int, name string, temp asm.Reg, body func()) {
 	if count <= 1 {
 		r.Repeat(temp, count, name, body)
 		return
 	}
-	r.Const(temp, count)
-	top := r.Here(name)
-	counter := r.keep(temp)
-	body()
-	r.Op("ldr", temp, counter)
-	r.Op("subs", temp, asm.Imm(1))
-	r.Branch(asm.NE, top)
+	r.Branch(asm.NE, r.countDown(count, name, temp, body))
 }
 
 // loopThenOnceMore runs body count times, then stepBack, then body again, with one copy of its code.
 func (r *routine) loopThenOnceMore(count int, name string, temp asm.Reg, body, stepBack func()) {
-	r.Const(temp, count)
-	top := r.Here(name)
-	counter := r.keep(temp)
-	body()
-	r.Op("ldr", temp, counter)
-	r.Op("subs", temp, asm.Imm(1))
+	top := r.countDown(count, name, temp, body)
 	r.Branch(asm.GT, top)
 	r.Branch(asm.EQ, r.aside("step_back", func() {
 		stepBack()
