@@ -53,6 +53,8 @@ func (t *compileTask) addFlags(flags *pflag.FlagSet) {
 type artefact struct {
 	name string
 	data []byte
+
+	everyTarget bool // it goes in the output folder itself, even with several targets
 }
 
 // emitters make the kinds of --emit. Each returns its files, the manifest included.
@@ -60,6 +62,7 @@ var emitters = map[string]func(context.Context, *compilation) ([]artefact, error
 	"vmfb":   emitModule,
 	"static": emitLibrary("static"),
 	"source": emitLibrary("source"),
+	"go":     emitGo,
 	"elf":    emitImage("elf"),
 	"hex":    emitImage("hex"),
 	"bin":    emitImage("bin"),
@@ -93,6 +96,9 @@ func (t *compileTask) do(ctx context.Context, j *job) (report.Result, error) {
 	result := report.NewCompiled(c.manifest, t.check)
 	for _, file := range files {
 		path := filepath.Join(dir, file.name)
+		if file.everyTarget {
+			path = filepath.Join(t.outDir, file.name)
+		}
 		if err := j.claim(path, file.data); err != nil {
 			return nil, err
 		}
@@ -206,7 +212,7 @@ func readArtefacts(paths []string) ([]artefact, error) {
 		if err != nil {
 			return nil, diag.Errorf(diag.Tool, "a cached build is damaged: %w", err).Hintf("delete %s", filepath.Dir(path))
 		}
-		files[i] = artefact{filepath.Base(path), data}
+		files[i] = artefact{name: filepath.Base(path), data: data}
 	}
 	return files, nil
 }

@@ -46,6 +46,6 @@ func emitImage(format string) func(context.Context, *compilation) ([]artefact, e
 			return nil, err
 		}
 		manifest, err := readArtefacts(build.Files(format))
-		return append([]artefact{{build.Manifest.Name + "." + format, data}}, manifest...), err
+		return append([]artefact{{name: build.Manifest.Name + "." + format, data: data}}, manifest...), err
 	}
 }

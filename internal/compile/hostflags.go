@@ -2,7 +2,9 @@ package compile
 
 import (
 	"errors"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/ireego/ireego/internal/toolchain"
 )
@@ -35,4 +37,19 @@ func (j *job) compileFastest(mlir []byte, flags []string) (string, error) {
 		j.manifest.Warnings = append(j.manifest.Warnings, "IREE could not tile the data of "+j.Name+", so it may run several times slower")
 	}
 	return j.ireeCompile(mlir, flags)
+}
+
+var featureList = regexp.MustCompile(`cpu_features = "([^"]*)"`)
+
+// cpuFeatures finds, in the compiler's IR, the features that it took the CPU's name to mean.
+func cpuFeatures(ir string) []string {
+	var features []string
+	if list := featureList.FindStringSubmatch(ir); list != nil {
+		for entry := range strings.SplitSeq(list[1], ",") {
+			if name, has := strings.CutPrefix(entry, "+"); has {
+				features = append(features, name)
+			}
+		}
+	}
+	return features
 }

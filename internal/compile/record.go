@@ -105,5 +105,8 @@ func (j *job) recordFunctions(mlir []byte, functions ...string) (recording, erro
 	}
 	stream, err := os.ReadFile(filepath.Join(dir, ireeStream))
 	r.access = program.ReadAccess(string(stream))
+	if j.Codegen.Hosted {
+		j.manifest.CPUFeatures = cpuFeatures(string(stream))
+	}
 	return r, err
 }

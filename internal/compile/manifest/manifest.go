@@ -29,6 +29,9 @@ type Manifest struct {
 	Plan   []Layer `json:"plan,omitempty"`
 	Memory *Memory `json:"memory,omitempty"`
 
+	// CPUFeatures are what a static library for Linux needs of the processor, under LLVM's names.
+	CPUFeatures []string `json:"cpu_features,omitempty"`
+
 	// Imports are the functions that the user's firmware or plugins must provide.
 	Imports  []string `json:"imports,omitempty"`
 	Warnings []string `json:"warnings,omitempty"`
