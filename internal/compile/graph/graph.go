@@ -3,6 +3,7 @@ package graph
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/ireego/ireego/internal/tensor"
 )
@@ -92,6 +93,18 @@ func (p Port) Spec() tensor.Spec {
 		spec.Scale = t.Quant.Scales[0]
 	}
 	return spec
+}
+
+// Visible lists the tensors that are seen from outside the graph: those of its ports and its states.
+func (g *Graph) Visible() []*Tensor {
+	var list []*Tensor
+	for _, port := range slices.Concat(g.Inputs, g.Outputs) {
+		list = append(list, port.Tensor)
+	}
+	for _, state := range g.States {
+		list = append(list, state.Current, state.Next)
+	}
+	return list
 }
 
 // Activations lists the node's inputs that are not constants, in order.

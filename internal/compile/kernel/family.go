@@ -28,3 +28,8 @@ func ArmWith(features ...target.Feature) func(target.Codegen) bool {
 		return c.Arch == target.Arm && !slices.ContainsFunc(features, lacks)
 	}
 }
+
+// OnlyThumb1 reports whether a core lacks Thumb-2, so that it has eight usable registers and no 64-bit product.
+func OnlyThumb1(c target.Codegen) bool {
+	return c.Arch == target.Arm && !slices.Contains(c.Features, target.Thumb2)
+}

@@ -47,6 +47,16 @@ type Step struct {
 	Written, Needed int
 }
 
+// InPlace is the Progress of a kernel that reads a chunk of each input, then writes that chunk of its output.
+func InPlace(size, chunk int) []Step {
+	var steps []Step
+	for start := 0; start < size; start += chunk {
+		end := min(start+chunk, size)
+		steps = append(steps, Step{Written: end, Needed: end})
+	}
+	return steps
+}
+
 // Choice is what was decided for one node.
 type Choice struct {
 	Kernel *Kernel // nil leaves the node to IREE

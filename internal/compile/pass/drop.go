@@ -31,7 +31,7 @@ func dropUnreadChannels(g *graph.Graph) {
 // keptChannels returns the channels to keep of each tensor that can lose some. A layer that works channel by channel
 // ties its tensors into a group, which keeps every channel that is read of any of them.
 func keptChannels(g *graph.Graph) map[*graph.Tensor]channelSet {
-	read, tied, fixed := map[*graph.Tensor]channelSet{}, groups{}, visible(g)
+	read, tied := map[*graph.Tensor]channelSet{}, groups{}
 	readOf := func(t *graph.Tensor) channelSet {
 		if read[t] == nil {
 			read[t] = make(channelSet, channels(t))
@@ -46,7 +46,7 @@ func keptChannels(g *graph.Graph) map[*graph.Tensor]channelSet {
 		}
 	}
 
-	readAll(fixed)
+	readAll(g.Visible())
 	for _, n := range slices.Backward(g.Nodes) {
 		if f := filterOf(n); f != nil {
 			f.markRead(readOf(n.Inputs[0]), readOf(n.Outputs[0]))

@@ -9,7 +9,7 @@ import (
 // mergeClips moves each Clip into the clamp of the layer before it, unless something else reads the unclipped values.
 func mergeClips(g *graph.Graph) {
 	readers := map[*graph.Tensor]int{}
-	for _, t := range visible(g) {
+	for _, t := range g.Visible() {
 		readers[t]++
 	}
 	for _, n := range g.Nodes {

@@ -21,7 +21,7 @@ func Optimize(g *graph.Graph) {
 // removeDead removes the nodes on which no output or state depends.
 func removeDead(g *graph.Graph) {
 	live := map[*graph.Tensor]bool{}
-	for _, t := range visible(g) {
+	for _, t := range g.Visible() {
 		live[t] = true
 	}
 	var kept []*graph.Node
@@ -35,18 +35,6 @@ func removeDead(g *graph.Graph) {
 	}
 	slices.Reverse(kept)
 	g.Nodes = kept
-}
-
-// visible lists the tensors that are seen from outside the graph.
-func visible(g *graph.Graph) []*graph.Tensor {
-	var list []*graph.Tensor
-	for _, port := range slices.Concat(g.Inputs, g.Outputs) {
-		list = append(list, port.Tensor)
-	}
-	for _, state := range g.States {
-		list = append(list, state.Current, state.Next)
-	}
-	return list
 }
 
 // edited returns a copy of an operator with a change made to it.

@@ -23,7 +23,7 @@ func pickEncodings(g *graph.Graph, family kernel.Family) {
 			}
 		}
 	}
-	for _, t := range visible(g) {
+	for _, t := range g.Visible() {
 		wanted[storage(t)] = false
 	}
 	for _, n := range g.Nodes {
@@ -48,16 +48,4 @@ func storageOf(g *graph.Graph) func(*graph.Tensor) *graph.Tensor {
 		}
 	}
 	return storage
-}
-
-// visible lists the tensors that the model's user sees, which keep their type.
-func visible(g *graph.Graph) []*graph.Tensor {
-	var list []*graph.Tensor
-	for _, port := range slices.Concat(g.Inputs, g.Outputs) {
-		list = append(list, port.Tensor)
-	}
-	for _, state := range g.States {
-		list = append(list, state.Current, state.Next)
-	}
-	return list
 }

@@ -11,7 +11,7 @@ import (
 // Each pair that gets a kernel becomes one node, in the place of its first.
 func fuse(g *graph.Graph, generate func(*graph.Node) kernel.Choice) kernel.Choices {
 	readers, producers := map[*graph.Tensor]int{}, map[*graph.Tensor]*graph.Node{}
-	for _, t := range visible(g) {
+	for _, t := range g.Visible() {
 		readers[t]++
 	}
 	for _, n := range g.Nodes {

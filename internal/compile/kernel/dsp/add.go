@@ -70,14 +70,11 @@ func (k adder) kernel(name string, constants data, pass int, combine combiner) *
 
 // progress lets the output lie just where an input does, unless one is read again and again.
 func (k adder) progress() []kernel.Step {
-	steps := make([]kernel.Step, k.out.tensor.Size())
-	if slices.ContainsFunc(k.in[:], func(t *graph.Tensor) bool { return !t.IsConstant() && t.Size() < len(steps) }) {
+	size := k.out.tensor.Size()
+	if slices.ContainsFunc(k.in[:], func(t *graph.Tensor) bool { return !t.IsConstant() && t.Size() < size }) {
 		return nil
 	}
-	for i := range steps {
-		steps[i] = kernel.Step{Written: i + 1, Needed: i + 1}
-	}
-	return steps
+	return kernel.InPlace(size, 1)
 }
 
 // begin loads the constants. A constant input follows them in the data, and has no argument of its own.

@@ -6,7 +6,7 @@ import (
 	"github.com/ireego/ireego/internal/tensor"
 )
 
-// Layer is a convolution as a nest sees it. A depthwise one is a single group, whose channels each read their own input.
+// Layer is a convolution as a nest sees it.
 type Layer struct {
 	*layer.Convolution
 }

@@ -39,7 +39,7 @@ const stageLimit = 4096
 
 // BlockPixels is the number of pixels in a block, for a family that would like the most.
 func (l Layer) BlockPixels(most int) int {
-	if !l.Pointwise() {
+	if !l.Pointwise() { // which is seldom staged
 		most = min(most, max(stageLimit/l.Depth(), 1))
 	}
 	return even(l.Pixels(), most)

@@ -24,7 +24,7 @@ func PlaneOf(n *graph.Node, op *graph.Add) (p Plane, reason string) {
 	out := requant.Output{ZeroPoint: int(y.ZeroPoint()), Min: int(op.Clamp.Min), Max: int(op.Clamp.Max), Base: -int(offset(y))}
 	plane, ok := requant.FitAdd(op, a.ZeroPoint(), b.ZeroPoint(), out)
 	if !ok {
-		return p, "no one multiply-add gives its roundings for every pair of inputs"
+		return p, "no single rounding gives every result"
 	}
 	plane.C -= offset(a)*plane.A + offset(b)*plane.B
 	return Plane{plane, nest.Stored(y, op.Clamp.Min), nest.Stored(y, op.Clamp.Max)}, ""
@@ -42,6 +42,6 @@ func add(n *graph.Node, op *graph.Add, c target.Codegen) kernel.Choice {
 		"A": nest.CType(n.Inputs[0]), "B": nest.CType(n.Inputs[1]), "Output": nest.CType(y), "Count": y.Size(), "Shift": plane.Shift,
 	})
 	return kernel.Choice{Kernel: &kernel.Kernel{
-		Name: "portable " + op.Kind(), Routine: source.Routine(), Data: nest.Words(plane.A, plane.B, plane.C), Progress: nest.InPlace(y.Size(), 1),
+		Name: "portable " + op.Kind(), Routine: source.Routine(), Data: nest.Words(plane.A, plane.B, plane.C), Progress: kernel.InPlace(y.Size(), 1),
 	}}
 }

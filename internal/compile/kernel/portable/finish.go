@@ -14,7 +14,7 @@ func AddFinish(s *nest.Source, l *nest.Int8, c target.Codegen) (reason string) {
 	y := l.Out
 	addClamp(s, y, l.Clamp, c)
 	s.Add(templates, "finish", map[string]any{
-		"Short": reason == "", "Narrow": narrow(c), "Rectified": l.Clamp.Min >= float64(y.ZeroPoint()), "Zero": nest.Stored(y, y.ZeroPoint()),
+		"Short": reason == "", "Narrow": kernel.OnlyThumb1(c), "Rectified": l.Clamp.Min >= float64(y.ZeroPoint()), "Zero": nest.Stored(y, y.ZeroPoint()),
 	})
 	return reason
 }

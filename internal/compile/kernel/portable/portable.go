@@ -3,7 +3,6 @@ package portable
 
 import (
 	"embed"
-	"slices"
 
 	"github.com/ireego/ireego/internal/compile/graph"
 	"github.com/ireego/ireego/internal/compile/kernel"
@@ -45,16 +44,11 @@ func generate(n *graph.Node, c target.Codegen) kernel.Choice {
 	return convolution(l, c)
 }
 
-// narrow reports whether a core has only Thumb-1: eight usable registers, and no multiply with a 64-bit result.
-func narrow(c target.Codegen) bool {
-	return c.Arch == target.Arm && !slices.Contains(c.Features, target.Thumb2)
-}
-
 // blockFor returns the most pixels and channels whose sums stay in a core's registers.
 func blockFor(l *nest.Int8, c target.Codegen) (pixels, channels int) {
 	most, sums := 2, 8
 	switch {
-	case narrow(c):
+	case kernel.OnlyThumb1(c):
 		most, sums = 1, 4
 	case c.Arch == target.RISCV:
 		most, sums = 4, 16
@@ -70,7 +64,7 @@ const loopProducts = 128
 
 func unroll(b *nest.Blocks, c target.Codegen) int {
 	most := min(loopProducts/(b.Tile*b.Channels), b.Depth(), 16)
-	if narrow(c) {
+	if kernel.OnlyThumb1(c) {
 		most = min(most, 3) // its loads reach only 32 bytes, and its branches 256
 	}
 	return most

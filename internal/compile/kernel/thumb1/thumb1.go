@@ -8,7 +8,6 @@ package thumb1
 
 import (
 	"embed"
-	"slices"
 
 	"github.com/ireego/ireego/internal/compile/graph"
 	"github.com/ireego/ireego/internal/compile/kernel"
@@ -25,12 +24,13 @@ var templates = nest.Templates(files)
 
 // Family leaves depthwise layers, whose products share no operand, to the portable kernels.
 var Family = kernel.Family{
-	Suits: func(c target.Codegen) bool {
-		return c.Arch == target.Arm && !slices.Contains(c.Features, target.Thumb2)
-	},
+	Suits:    kernel.OnlyThumb1,
 	Unsigned: func(n *graph.Node) bool { return layer.IsInt8(n) && n.MACs() > 0 },
 	Generate: generate,
 }
+
+// pairedDepth is the largest window that is staged in pairs, which take four bytes of RAM for each value.
+const pairedDepth = 1024
 
 func generate(n *graph.Node, c target.Codegen) kernel.Choice {
 	l, reason := nest.Int8Of(n)
@@ -38,7 +38,7 @@ func generate(n *graph.Node, c target.Codegen) kernel.Choice {
 		return kernel.Choice{Reason: reason}
 	}
 	stage := nest.Stage{Tile: 1, PixelStep: l.Depth(), ItemStep: 1, Type: "uint8_t", ItemSize: 1}
-	if l.BlockPixels(2) == 2 {
+	if l.Pixels() > 1 && l.Depth() <= pairedDepth {
 		stage = nest.Stage{Tile: 2, PixelStep: 1, ItemStep: 2, Type: "uint16_t", ItemSize: 2}
 	}
 	b := nest.New(l.Layer, stage).Blocks(len(accumulators) / stage.Tile)
