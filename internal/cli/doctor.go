@@ -68,7 +68,10 @@ func (a *app) needs(ctx context.Context, asked []string, otherwise string) ([]ne
 	if slices.Equal(asked, a.project.TargetsOf(project.Model{})) {
 		asked = append(asked, listed...)
 	}
-	needs := []need{{toolchain.Examination{Tool: toolchain.IREECompile, Version: versionFlag}, "every model", true}}
+	needs := []need{
+		{toolchain.Examination{Tool: toolchain.IREECompile, Version: versionFlag}, "every model", true},
+		{toolchain.Examination{Tool: toolchain.ONNXImporter, Version: []string{"-I", "-c", "import onnx; print(onnx.__version__)"}}, ".onnx models", false},
+	}
 	for _, name := range firstNonEmpty(asked, []string{otherwise}) {
 		profile, err := target.Resolve(ctx, target.Request{Name: name})
 		if err != nil {
