@@ -5,8 +5,8 @@ import (
 	"github.com/ireego/ireego/internal/vm"
 )
 
-// versions holds the oldest and the newest version of each host module that we stand in for.
-var versions = map[string][2]int{"hal": {6, 7}, "io_parameters": {0, 0}}
+// versions holds the version of each host module that we stand in for. A module asks for the lowest that has its imports.
+var versions = map[string]int{"hal": 7, "io_parameters": 0}
 
 // imports is keyed by name and signature. Barriers, hints and traces need no work from a device that runs in order.
 var imports = map[string]func(*vm.Call){
@@ -82,10 +82,9 @@ func bind(m *vm.Module) ([]func(*vm.Call), error) {
 		case !known:
 			return nil, diag.Errorf(diag.Input, "the module needs the host module %q, and this runtime has only \"hal\" and \"io_parameters\"", needed.Name).
 				Hintf("compile the model with `ireego compile`")
-		case needed.Version == 0: // it calls nothing that has changed between versions, as when it has no dispatch
-		case needed.Version < have[0] || needed.Version > have[1]:
-			return nil, diag.Errorf(diag.Input, "the module needs version %d of %q, and this runtime has %d to %d (iree-compile %s)",
-				needed.Version, needed.Name, have[0], have[1], vm.Compilers).Hintf("compile the model again with `ireego compile`")
+		case needed.Version > have:
+			return nil, diag.Errorf(diag.Input, "the module needs version %d of %q, and this runtime has %d (iree-compile %s)",
+				needed.Version, needed.Name, have, vm.Compilers).Hintf("compile the model again with `ireego compile`")
 		}
 	}
 	bound := make([]func(*vm.Call), len(m.Imports))

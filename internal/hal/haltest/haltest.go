@@ -2,6 +2,7 @@
 package haltest
 
 import (
+	"context"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -47,16 +48,23 @@ func Compile(t testing.TB, mlir []byte, flags ...string) string {
 // CompileWith is Compile with another release of the compiler.
 func CompileWith(t testing.TB, compiler toolchain.Tool, mlir []byte, flags ...string) string {
 	t.Helper()
-	tools := testenv.Toolchain(t)
-	dir, err := tools.Cached(t.Context(), toolchain.Key("test-module", compiler, mlir, flags), func(dir string) error {
+	vmfb, err := Build(t.Context(), testenv.Toolchain(t), compiler, mlir, flags)
+	if err != nil {
+		require.Fail(t, err.Error(), diag.From(err).Notes)
+	}
+	return vmfb
+}
+
+// Build is CompileWith for examples, which have no test to fail.
+func Build(ctx context.Context, tools *toolchain.Toolchain, compiler toolchain.Tool, mlir []byte, flags []string) (string, error) {
+	dir, err := tools.Cached(ctx, toolchain.Key("test-module", compiler, mlir, flags), func(dir string) error {
 		if err := os.WriteFile(filepath.Join(dir, "module.mlir"), mlir, 0o644); err != nil {
 			return err
 		}
-		_, err := tools.Run(t.Context(), toolchain.Command{Tool: compiler, Dir: dir, Args: slices.Concat(flags, []string{"module.mlir", "-o", "module.vmfb"})})
+		_, err := tools.Run(ctx, toolchain.Command{Tool: compiler, Dir: dir, Args: slices.Concat(flags, []string{"module.mlir", "-o", "module.vmfb"})})
 		return err
 	})
-	require.NoError(t, err, explain(err))
-	return filepath.Join(dir, "module.vmfb")
+	return filepath.Join(dir, "module.vmfb"), err
 }
 
 // Oracle runs a function with iree-run-module, which must succeed, and returns what it prints.
@@ -73,13 +81,6 @@ func Run(t testing.TB, tool toolchain.Tool, args ...string) string {
 	err = process.Wait()
 	require.NoError(t, err, process.Output())
 	return process.Output()
-}
-
-func explain(err error) []string {
-	if err == nil {
-		return nil
-	}
-	return diag.From(err).Notes
 }
 
 // Damage returns a copy of data with a few bytes changed, as often by a little as by a lot.
