@@ -89,7 +89,8 @@ func peak(models []*manifest.Manifest) string {
 	if len(models) > 1 {
 		owner = " of " + m.Name
 	}
-	return fmt.Sprintf("; the peak is layer %d%s, %s (%s %s -> %s)", highest, owner, layer.Name, layer.Operator, shapes(layer.Inputs), shapes(layer.Outputs))
+	name, _, _ := strings.Cut(layer.Name, ";") // converters join the names of all that they fused
+	return fmt.Sprintf("; the peak is layer %d%s (%s %s -> %s), %s", highest, owner, layer.Operator, shapes(layer.Inputs), shapes(layer.Outputs), name)
 }
 
 func shapes(list []tensor.Shape) string {

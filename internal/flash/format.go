@@ -77,12 +77,21 @@ func ReadImage(path string, board *target.Board) (*image.Image, error) {
 	case "uf2":
 		m, err = image.ReadUF2(data)
 	default:
-		m, err = image.ReadBin(data, board.Flash.Origin)
+		m, err = readBin(data, board)
 	}
 	if err != nil {
 		return nil, diag.Errorf(diag.Input, "%s is not a usable .%s image: %w", path, format, err).Hintf("write it again with `ireego compile --emit %s`", format)
 	}
 	return m, session.CheckImage(board, m)
+}
+
+// readBin restores the boot vector, which lies too far from flash for a .bin to hold it.
+func readBin(data []byte, board *target.Board) (*image.Image, error) {
+	pieces := []image.Segment{{Address: board.Flash.Origin, Data: data}}
+	if board.BootVector != 0 {
+		pieces = append(pieces, image.Segment{Address: board.BootVector, Data: data[:min(len(data), session.BootVectorSize)]})
+	}
+	return image.New(pieces...)
 }
 
 // recognise names the format that data plainly has. Taken for raw bytes, any of these would flash and never boot.

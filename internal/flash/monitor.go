@@ -49,7 +49,10 @@ func OpenMonitor(name string, to io.Writer) (*Monitor, error) {
 		defer close(m.done)
 		for buffer := make([]byte, 1024); ; {
 			size, err := port.Read(buffer)
-			if _, werr := to.Write(buffer[:max(size, 0)]); err != nil || werr != nil || size == 0 && m.closing.Load() {
+			if size > 0 {
+				_, err = to.Write(buffer[:size])
+			}
+			if err != nil || size == 0 && m.closing.Load() {
 				return
 			}
 		}

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -63,20 +64,21 @@ func (s *Session) restart(ctx context.Context) error {
 	if err := s.monitor(ctx, s.dialect.reset); err != nil || !s.inRAM {
 		return err
 	}
-	entry := s.image.Entry
-	if s.board.Core.Arch == target.Arm {
-		// Blank flash leaves the core out of Thumb state. Not every format names an entry, but a vector table does.
-		const thumbState = 1 << 24
-		if err := s.client.SetRegister(ctx, "xpsr", thumbState); err != nil {
-			return err
-		}
-		if vectors := s.image.Segments[0].Data; len(vectors) >= 8 && entry == 0 {
-			entry = uint64(binary.LittleEndian.Uint32(vectors[4:]) &^ 1)
-		}
-	} else if entry == 0 {
-		entry = s.image.Segments[0].Address
+	return s.jump(ctx)
+}
+
+// jump does for an image in RAM what a reset does for one in flash. Not every format names an entry.
+func (s *Session) jump(ctx context.Context) error {
+	first := s.image.Segments[0]
+	if s.board.Core.Arch != target.Arm || len(first.Data) < BootVectorSize {
+		return s.client.SetRegister(ctx, "pc", cmp.Or(s.image.Entry, first.Address))
 	}
-	return s.client.SetRegister(ctx, "pc", entry)
+	const thumbState = 1 << 24 // which blank flash leaves clear
+	stack, entry := binary.LittleEndian.Uint32(first.Data), binary.LittleEndian.Uint32(first.Data[4:])&^1
+	return cmp.Or(
+		s.client.SetRegister(ctx, "xpsr", thumbState),
+		s.client.SetRegister(ctx, "sp", uint64(stack)),
+		s.client.SetRegister(ctx, "pc", cmp.Or(s.image.Entry, uint64(entry))))
 }
 
 func (s *Session) breakpointKind() gdb.Breakpoint {

@@ -11,6 +11,9 @@ import (
 	"github.com/ireego/ireego/internal/target"
 )
 
+// BootVectorSize is the bytes that a Cortex-M reads at reset: its stack pointer and its entry.
+const BootVectorSize = 8
+
 // CheckImage refuses an image that is for another processor, or that lies neither in the board's application flash
 // nor wholly in its RAM.
 func CheckImage(board *target.Board, m *image.Image) error {
@@ -24,7 +27,7 @@ func CheckImage(board *target.Board, m *image.Image) error {
 	if m.Within(board.RAM) {
 		return nil
 	}
-	bootVector := target.Region{Origin: board.BootVector, Size: 8}
+	bootVector := target.Region{Origin: board.BootVector, Size: BootVectorSize}
 	for _, s := range m.Segments {
 		if !board.Flash.Contains(s.Address, len(s.Data)) && (board.BootVector == 0 || !bootVector.Contains(s.Address, len(s.Data))) {
 			return diag.Errorf(diag.Input, "the image lies outside the application flash of %s", board.Name).

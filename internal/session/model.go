@@ -35,13 +35,14 @@ type clock struct {
 	ticksPerUnit float64
 }
 
-func (c clock) count(ticks uint32) int64 { return int64(math.Round(float64(ticks) / c.ticksPerUnit)) }
+func (c clock) count(ticks int64) int64 { return int64(math.Round(float64(ticks) / c.ticksPerUnit)) }
 
 // Result is what the device says of one call.
 type Result struct {
 	Status int // what the model returned; 0 is success
 
-	// Time comes from a 32-bit timer, and includes a dozen instructions of the stub's, and as many for each hook.
+	// Time includes a dozen instructions of the stub's, and as many for each hook. The timer has 32 bits, so a call
+	// that outlasts it is timed right only with the hook, or after such a call.
 	Unit   Unit
 	Time   int64
 	Layers []int64 // after a hooked call, for each entry of the manifest's plan
@@ -54,10 +55,14 @@ type Model struct {
 	session  *Session
 	index    int
 	manifest *manifest.Manifest
+
+	hookedTicks int64 // what the last hooked call took
 }
 
 // Model returns the model at an index in the image, which the manifest describes.
-func (s *Session) Model(index int, m *manifest.Manifest) *Model { return &Model{s, index, m} }
+func (s *Session) Model(index int, m *manifest.Manifest) *Model {
+	return &Model{session: s, index: index, manifest: m}
+}
 
 // WriteInput sets an input for the next call.
 func (m *Model) WriteInput(ctx context.Context, index int, t tensor.Tensor) error {
@@ -102,20 +107,25 @@ func (m *Model) Call(ctx context.Context, hooked bool) (Result, error) {
 	if s.clock.unit == NoClock || c.Ticks == 0 {
 		return result, nil
 	}
-	result.Unit, result.Time = s.clock.unit, s.clock.count(c.Ticks)
 	if hooked {
 		result.Layers, err = m.layerTimes(ctx, int(c.LayersDone))
 	}
+	result.Unit, result.Time = s.clock.unit, s.clock.count(unwrap(c.Ticks, m.hookedTicks))
 	return result, err
 }
 
-func (m *Model) layerTimes(ctx context.Context, count int) ([]int64, error) {
+func (m *Model) layerTimes(ctx context.Context, count int) (times []int64, err error) {
 	stamps, err := m.session.ReadSymbol(ctx, layerTicksSymbol, 0, 4*count)
-	var times []int64
-	var before int64
+	clock, before := m.session.clock, int64(0)
 	for stamp := range slices.Chunk(stamps, 4) {
-		now := m.session.clock.count(binary.LittleEndian.Uint32(stamp))
-		times, before = append(times, now-before), now
+		now := before + int64(binary.LittleEndian.Uint32(stamp)-uint32(before))
+		times, before = append(times, clock.count(now)-clock.count(before)), now
 	}
+	m.hookedTicks = before
 	return times, err
+}
+
+// unwrap gives a 32-bit count the upper bits that bring it nearest to an estimate.
+func unwrap(ticks uint32, estimate int64) int64 {
+	return max(int64(ticks), estimate+int64(int32(ticks-uint32(estimate))))
 }

@@ -26,7 +26,7 @@ type probeServer struct {
 	chip     func(target.Probe) string
 	key      string // where a board file gives chip
 	args     func(chip string, board target.Probe, o Options, port string) []string
-	families []string // the probes that it can drive
+	families []string // the probes that it looks for; nil if the adapter configuration says
 }
 
 // No command line lets its server erase or unlock a whole chip.
@@ -148,8 +148,10 @@ func probeCommand(board *target.Board, o Options, port int) (toolchain.Command, 
 		o.ProbeConfig, err = existing(o.ProbeConfig)
 	} else {
 		err = usb.Ambiguous("debug probes", "--serial", o.USB.Find(o.Serial, func(d usb.Device) bool {
-			family := familyOf(d)
-			return slices.Contains(server.families, family) || slices.Contains(board.Probe.OpenOCDAdapter, "interface/"+family+".cfg")
+			if server.families == nil {
+				return slices.Contains(board.Probe.OpenOCDAdapter, "interface/"+familyOf(d)+".cfg")
+			}
+			return slices.Contains(server.families, familyOf(d))
 		}))
 	}
 	return toolchain.Command{

@@ -7,10 +7,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
-	"net"
 	"os"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/ireego/ireego/internal/diag"
@@ -68,61 +66,6 @@ func Open(ctx context.Context, tools *toolchain.Toolchain, board *target.Board, 
 		return nil, err
 	}
 	return s, nil
-}
-
-// links holds a one-place channel for each way to a real device, on which sessions wait their turn.
-var links sync.Map
-
-func (s *Session) claim(ctx context.Context) error {
-	o := s.options
-	turn, _ := links.LoadOrStore([3]string{o.Server, o.ProbeConfig, o.Serial}, make(chan struct{}, 1))
-	select {
-	case turn.(chan struct{}) <- struct{}{}:
-		s.unclaim = sync.OnceFunc(func() { <-turn.(chan struct{}) })
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-}
-
-func (s *Session) connect(ctx context.Context) (err error) {
-	if !s.Emulated() {
-		if err := s.claim(ctx); err != nil {
-			return err
-		}
-	}
-	var conn net.Conn
-	switch {
-	case s.options.Server != "":
-		conn, err = s.dial(ctx)
-	case s.options.Probe == target.QEMU:
-		conn, err = s.startEmulator(ctx)
-	default:
-		conn, err = s.startProbe(ctx)
-	}
-	if err != nil {
-		return err
-	}
-	if s.client, err = gdb.New(ctx, conn, s.patience()); err == nil {
-		err = s.learnDialect(ctx)
-	}
-	return s.explain(ctx, "connecting", err)
-}
-
-func (s *Session) dial(ctx context.Context) (net.Conn, error) {
-	host, port, err := net.SplitHostPort(s.options.Server)
-	if err == nil {
-		_, err = net.LookupPort("tcp", port)
-	}
-	if err != nil || port == "" {
-		return nil, diag.Errorf(diag.Input, "%q is not the address of a server", s.options.Server).Hintf("give --server HOST:PORT, such as localhost:3333")
-	}
-	dialer := net.Dialer{Timeout: s.patience()}
-	conn, err := dialer.DialContext(ctx, "tcp", net.JoinHostPort(cmp.Or(host, "localhost"), port))
-	if err != nil {
-		return nil, diag.Errorf(diag.Tool, "cannot reach the GDB server: %w", err).Hintf("start it, or let ireego start one with --probe")
-	}
-	return conn, nil
 }
 
 func (s *Session) timeout() time.Duration { return cmp.Or(s.options.Timeout, DefaultTimeout) }
@@ -187,7 +130,7 @@ func (s *Session) explain(ctx context.Context, doing string, err error) error {
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		d = diag.Errorf(diag.Tool, "%s stopped answering while %s", s.Via(), doing).Hintf("check the cable and that no other debugger is attached, then try again")
 	default:
-		d = diag.Errorf(diag.Tool, "the link to %s dropped while %s", s.Via(), doing).Hintf("check the cable and the server, then try again: ireego starts afresh")
+		d = diag.Errorf(diag.Tool, "the link to %s dropped while %s", s.Via(), doing).Hintf("check the cable, the server and that no other debugger is attached, then try again")
 	}
 	if s.Emulated() {
 		d.Hint = "the emulator's last words are above; a lockup means that the image does not boot"

@@ -36,7 +36,7 @@ func (b *Board) contradictions(ctx context.Context, device Device) (found []stri
 		return []string{fmt.Sprintf("architecture: the target is %s, and the device is not", b.Core.Arch)}, nil
 	}
 	if b.Core.Part != 0 && part != b.Core.Part {
-		found = append(found, fmt.Sprintf("core: the target has %s, and the device has %s", partName(b.Core.Part), partName(part)))
+		return []string{fmt.Sprintf("core: the target has %s, and the device has %s", partName(b.Core.Part), partName(part))}, nil
 	}
 	for _, fact := range facts {
 		if fact.Value == false && b.Core.Features[Feature(fact.Name)] {

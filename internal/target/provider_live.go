@@ -26,6 +26,8 @@ const (
 	isar3Address = 0xE000ED6C
 	mvfr0Address = 0xE000EF40
 	mvfr1Address = 0xE000EF44
+
+	cortexM4Part = 0xC24
 )
 
 // fromCortexM knows a live device with an M-profile CPUID.
@@ -62,7 +64,7 @@ func readCortexM(ctx context.Context, device Device) (part uint32, facts []Fact,
 	} else if err != nil {
 		return 0, nil, err
 	}
-	mainline := architecture == 0xF
+	part, mainline := cpuid>>4&0xFFF, architecture == 0xF
 	facts = []Fact{{FactArch, string(Arm), "CPUID"}, {FactBits, 32, "CPUID"}, {string(Thumb2), mainline, "CPUID"}, {string(Unaligned), mainline, "CPUID"}}
 	for _, field := range []struct {
 		feature      Feature
@@ -72,6 +74,9 @@ func readCortexM(ctx context.Context, device Device) (part uint32, facts []Fact,
 	}{{DSP, "ID_ISAR3", isar3Address, 4, 3}, {FPU, "MVFR0", mvfr0Address, 4, 1}, {Helium, "MVFR1", mvfr1Address, 8, 1}} {
 		if !mainline { // a baseline core has neither these registers nor these features
 			facts = append(facts, Fact{string(field.feature), false, "CPUID"})
+			continue
+		} else if field.feature == DSP && part == cortexM4Part { // every M4 has it, and QEMU's says otherwise
+			facts = append(facts, Fact{string(DSP), true, "CPUID"})
 			continue
 		}
 		value, err := device.Word(ctx, field.address)
@@ -83,7 +88,7 @@ func readCortexM(ctx context.Context, device Device) (part uint32, facts []Fact,
 			facts = append(facts, Fact{string(field.feature), value>>field.shift&0xF >= field.least, field.register})
 		}
 	}
-	return cpuid >> 4 & 0xFFF, facts, nil
+	return part, facts, nil
 }
 
 // fromRISCV knows a live device with a misa register.

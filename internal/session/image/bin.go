@@ -17,9 +17,3 @@ func (m *Image) Bin(region target.Region) []byte {
 	}
 	return data
 }
-
-// ReadBin takes raw bytes to start at an address.
-func ReadBin(data []byte, origin uint64) (*Image, error) {
-	segments, err := joined([]Segment{{origin, data}})
-	return &Image{Segments: segments}, err
-}

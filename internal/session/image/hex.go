@@ -72,8 +72,7 @@ func ReadHEX(text []byte) (*Image, error) {
 		case kind == hexData:
 			pieces = append(pieces, Segment{base + uint64(binary.BigEndian.Uint16(record[1:])), data})
 		case kind == hexEnd:
-			segments, err := joined(pieces)
-			return &Image{Segments: segments}, err
+			return New(pieces...)
 		case kind == hexSegmentAddress && len(data) == 2:
 			base = uint64(binary.BigEndian.Uint16(data)) << 4
 		case kind == hexLinearAddress && len(data) == 2:

@@ -4,6 +4,7 @@ package image
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -39,6 +40,12 @@ type Image struct {
 	Symbols map[string]Symbol
 
 	UF2Family uint32
+}
+
+// New makes an image of pieces, which must not overlap.
+func New(pieces ...Segment) (*Image, error) {
+	segments, err := joined(pieces)
+	return &Image{Segments: segments}, err
 }
 
 // Size is the bytes in all segments.
@@ -87,7 +94,7 @@ func joined(pieces []Segment) ([]Segment, error) {
 		}
 	}
 	if segments == nil {
-		return nil, fmt.Errorf("it holds nothing to load")
+		return nil, errors.New("it holds nothing to load")
 	}
 	return segments, nil
 }

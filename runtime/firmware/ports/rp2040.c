@@ -42,7 +42,7 @@ __asm__(
     "  bx r0\n"
     ".ltorg\n"
     ".org 252\n"
-    ".word 0x00000000\n"
+    ".word 0x42F19F0F\n"
     ".popsection\n");
 
 void ireego_port_init(void) {
