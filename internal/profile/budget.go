@@ -57,7 +57,7 @@ func (b Budgets) Judge(p *Profile) (verdicts []Verdict, err error) {
 		}
 		verdicts = append(verdicts, Verdict{resource, figure, limit, figure.Value > limit})
 		if unit := resource.Unit(); figure.Value > limit {
-			over.Notef("%s: %s, which is %s more than --max-%s %s",
+			over = over.Notef("%s: %s, which is %s more than --max-%s %s",
 				figure.Metric.Title(), unit.Format(figure.Value), unit.Format(figure.Value-limit), resource, unit.Format(limit))
 		}
 	}

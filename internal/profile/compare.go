@@ -42,10 +42,10 @@ const (
 
 // Percent is the growth, as in "+2.5%", or "" if there was nothing before.
 func (c Change) Percent() string {
-	switch {
-	case c.Before == c.After:
+	switch c.Before {
+	case c.After:
 		return "0%"
-	case c.Before == 0:
+	case 0:
 		return ""
 	}
 	return fmt.Sprintf("%+.2f%%", float64(c.After-c.Before)*100/float64(c.Before))
@@ -70,7 +70,7 @@ func Compare(before, after *Profile, maxRegression *float64) (*Comparison, error
 		change := Change{Metric: now.Metric, Before: was.Value, After: now.Value}
 		if gated && maxRegression != nil && float64(now.Value-was.Value)*100 > *maxRegression*float64(was.Value) {
 			change.Regressed = true
-			worse.Notef("%s: %v, was %v; %s is more than --max-regression %g%%", now.Metric.Title(), now, was, change.Percent(), *maxRegression)
+			worse = worse.Notef("%s: %v, was %v; %s is more than --max-regression %g%%", now.Metric.Title(), now, was, change.Percent(), *maxRegression)
 		}
 		c.Totals = append(c.Totals, change)
 	}

@@ -111,7 +111,7 @@ func drawArena(p *profile.Profile) *arenaPicture {
 	size, layers := float64(p.Memory.Arena), float64(len(p.Layers))
 	peak := p.PeakLayer()
 	picture := &arenaPicture{Caption: fmt.Sprintf(
-		"Each box is a tensor: across, the layers that it lives through; up, its place in the arena of %s. "+
+		"Each box is a tensor: across, the layers that it lives through; up, its place in the arena of %s. Point at one for its name. "+
 			"The peak is layer %d, with %s live. Where boxes overlap, a kernel writes over input that it has finished with.",
 		Bytes(p.Memory.Arena), peak, Bytes(p.Layers[peak].LiveBytes))}
 
