@@ -97,7 +97,7 @@ func Pointwise(shape tensor.Shape, inputs []*Tensor, element func(x ...*expr.Exp
 
 // Reduce defines an output from the elements of x along some axes, which are ascending.
 // Each output element is finish of a fold of step over them.
-func Reduce(x *Tensor, axes []int, initial *expr.Expr, step func(running, x *expr.Expr) *expr.Expr, finish func(*expr.Expr) *expr.Expr) expr.Kernel {
+func Reduce(x *Tensor, axes []int, initial *expr.Expr, step func(*expr.Expr, any) *expr.Expr, finish func(*expr.Expr) *expr.Expr) expr.Kernel {
 	kept, reduced := slices.Clone(x.Shape), make([]int, len(axes))
 	for i, axis := range axes {
 		kept[axis], reduced[i] = 1, x.Shape[axis]
@@ -131,8 +131,7 @@ func (a *Add) define(n *Node) expr.Kernel {
 func (m *Mean) define(n *Node) expr.Kernel {
 	x, out := n.Inputs[0], n.Outputs[0]
 	count := x.Shape.Count() / out.Shape.Count()
-	add := func(sum, x *expr.Expr) *expr.Expr { return sum.Add(x) }
-	return Reduce(x, m.Axes, expr.Constant(expr.TypeOf(x.Type), 0), add, func(sum *expr.Expr) *expr.Expr {
+	return Reduce(x, m.Axes, expr.Constant(expr.TypeOf(x.Type), 0), (*expr.Expr).Add, func(sum *expr.Expr) *expr.Expr {
 		if x.Quant == nil {
 			return sum.Div(count)
 		}

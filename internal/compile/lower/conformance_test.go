@@ -3,6 +3,7 @@ package lower_test
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"testing"
 
@@ -18,20 +19,15 @@ import (
 	"github.com/ireego/ireego/internal/testenv"
 )
 
-func open(t *testing.T, path, targetName string, generic bool) run.Instance {
+func open(t *testing.T, path, targetName string) run.Instance {
 	profile, err := target.Resolve(t.Context(), target.Request{Name: targetName})
 	require.NoError(t, err)
-	instance, err := run.Open(t.Context(), testenv.Toolchain(t), compile.File(path), profile, run.Options{Compile: compile.Options{Generic: generic}})
-	require.NoError(t, err, "%s", notes(err))
+	instance, err := run.Open(t.Context(), testenv.Toolchain(t), compile.File(path), profile, run.Options{})
+	if err != nil {
+		require.NoError(t, err, "%q", diag.From(err).Notes)
+	}
 	t.Cleanup(func() { require.NoError(t, instance.Close()) })
 	return instance
-}
-
-func notes(err error) []string {
-	if err == nil {
-		return nil
-	}
-	return diag.From(err).Notes
 }
 
 func TestConformance(t *testing.T) {
@@ -42,7 +38,7 @@ func TestConformance(t *testing.T) {
 		for _, targetName := range []string{"host", "cortex-m4f"} {
 			t.Run(targetName+"/"+c.Name, func(t *testing.T) {
 				t.Parallel()
-				instance := open(t, c.Path, targetName, false)
+				instance := open(t, c.Path, targetName)
 				c.Check(t, len(instance.Inputs()), func(inputs []tensor.Tensor) []tensor.Tensor {
 					outputs, err := instance.Run(t.Context(), inputs)
 					require.NoError(t, err)
@@ -53,15 +49,32 @@ func TestConformance(t *testing.T) {
 	}
 }
 
-// TestDrawnLayers checks compiled code against the interpreter, for every operator in the table. CI takes a fixed part
-// of their types. Many layers make one model, since starting the compiler is most of the cost of each.
+var kindsOfTarget = []string{"host", "cortex-m4f", "cortex-m0plus", "rv32imac"}
+
+// TestDrawnLayers checks compiled code against the interpreter, for every operator and type. CI takes a fixed part.
 func TestDrawnLayers(t *testing.T) {
-	layers, targets := tflitetest.DrawAll(t, 1), []string{"host", "cortex-m4f", "cortex-m0plus", "rv32imac"}
-	if !testenv.Full() {
-		i := 0
-		layers = slices.DeleteFunc(layers, func(tflitetest.Layer) bool { i++; return i%3 != 0 })
-		targets = []string{"host", "cortex-m0plus"}
+	layers := tflitetest.DrawAll(t, 1)
+	if testenv.Full() {
+		checkOn(t, kindsOfTarget, layers)
+		return
 	}
+	for i, targetName := range kindsOfTarget {
+		var part []tflitetest.Layer
+		for next := i; next < len(layers); next += 11 {
+			part = append(part, layers[next])
+		}
+		checkOn(t, []string{targetName}, part)
+	}
+}
+
+// IREE turns some functions into polynomials and others into calls, which each kind of target must link.
+func TestFloatFunctions(t *testing.T) {
+	functions := regexp.MustCompile(`^(FLOOR_MOD|POW|ROUND|CEIL|FLOOR|SIN|COS|R?SQRT|LOG|EXP|GELU|TANH|LOGISTIC|CAST)-float32`)
+	checkOn(t, kindsOfTarget, slices.DeleteFunc(tflitetest.DrawAll(t, 1), func(l tflitetest.Layer) bool { return !functions.MatchString(l.Kind) }))
+}
+
+// checkOn makes one model of many layers, since starting the compiler is most of the cost of each.
+func checkOn(t *testing.T, targets []string, layers []tflitetest.Layer) {
 	for group := range slices.Chunk(layers, 24) {
 		var model tflitetest.Subgraph
 		for _, layer := range group {
@@ -73,7 +86,7 @@ func TestDrawnLayers(t *testing.T) {
 		for _, targetName := range targets {
 			t.Run(targetName+"/"+group[0].Name, func(t *testing.T) {
 				t.Parallel()
-				checkLayers(t, open(t, path, targetName, false), group)
+				checkLayers(t, open(t, path, targetName), group)
 			})
 		}
 	}

@@ -1,6 +1,8 @@
 package tflite
 
 import (
+	"slices"
+
 	"github.com/ireego/ireego/internal/compile/expr"
 	"github.com/ireego/ireego/internal/compile/expr/fixed"
 	"github.com/ireego/ireego/internal/compile/graph"
@@ -119,6 +121,18 @@ func floorModulo(x, y *expr.Expr) *expr.Expr {
 	return rest.NotEqual(0).And(rest.Less(0).Xor(y.Less(0))).Select(rest.Add(y), rest)
 }
 
+// power multiplies out a small whole exponent, such as the 3 in GELU's approximation: that is exact and far quicker.
+func power(x, y *expr.Expr) *expr.Expr {
+	if !y.IsConstant() || !slices.Contains([]float32{1, 2, 3, 4}, y.Float()) {
+		return x.Pow(y)
+	}
+	product := x
+	for range int(y.Float()) - 1 {
+		product = product.Mul(x)
+	}
+	return product
+}
+
 func squaredDifference(l *layer) *graph.Tensor {
 	a, b, out := l.binary()
 	return l.combine("squared difference", a, b, out, graph.FullRange(out.Type), func(x, y *expr.Expr) *expr.Expr {
@@ -149,7 +163,7 @@ func comparison(kind string, compare func(*expr.Expr, any) *expr.Expr) func(*lay
 		l.agree(a, b)
 		out := l.declared(0, l.broadcast(a, b))
 		l.require(out.Type == tensor.Bool, "tensor %s must be bool", out)
-		comparable := func(x *expr.Expr, t *graph.Tensor) *expr.Expr {
+		common := func(x *expr.Expr, t *graph.Tensor) *expr.Expr {
 			switch {
 			case t.Type == tensor.Bool:
 				return x.To(expr.I32)
@@ -160,7 +174,7 @@ func comparison(kind string, compare func(*expr.Expr, any) *expr.Expr) func(*lay
 			}
 			return l.real(x, t) // where the reference has no answer
 		}
-		return l.pointwise(kind, out, list(a, b), func(v ...*expr.Expr) *expr.Expr { return compare(comparable(v[0], a), comparable(v[1], b)) })
+		return l.pointwise(kind, out, list(a, b), func(v ...*expr.Expr) *expr.Expr { return compare(common(v[0], a), common(v[1], b)) })
 	}
 }
 

@@ -57,7 +57,8 @@ func batchMatMul(l *layer) *graph.Tensor {
 		right.Tensor = l.widened(right.Tensor)
 	}
 	l.require(len(left.Shape) >= 2 && len(right.Shape) >= 2 && left.Size() > 0, "tensors %s and %s must hold matrices", left.Tensor, right.Tensor)
-	l.require(left.Type == right.Type || left.Type == tensor.Int16 && right.Type == tensor.Int8, "tensors %s and %s must have one type", left.Tensor, right.Tensor)
+	l.require(left.Type == right.Type || left.Type == tensor.Int16 && right.Type == tensor.Int8,
+		"tensors %s and %s must have one type", left.Tensor, right.Tensor)
 	l.require(right.Type == tensor.Float32 || right.Quant != nil && len(right.Quant.Scales) == 1, "tensor %s must have one scale", right.Tensor)
 	rows, depth := left.size()
 	columns, rightDepth := right.size()

@@ -160,13 +160,16 @@ func (l *layer) emit(op graph.Op, out *graph.Tensor, inputs ...*graph.Tensor) *g
 	return out
 }
 
+// byIndices gives an element of a tensor from its index along each axis.
+type byIndices = func(at []*expr.Expr) *expr.Expr
+
 // formula emits a node that computes each element of out from its indices.
-func (l *layer) formula(kind string, out *graph.Tensor, inputs []*graph.Tensor, element func(at []*expr.Expr) *expr.Expr) *graph.Tensor {
+func (l *layer) formula(kind string, out *graph.Tensor, inputs []*graph.Tensor, element byIndices) *graph.Tensor {
 	return l.formulaOver(out.Shape, kind, out, inputs, element)
 }
 
 // formulaOver is formula with the output seen in another shape.
-func (l *layer) formulaOver(view tensor.Shape, kind string, out *graph.Tensor, inputs []*graph.Tensor, element func(at []*expr.Expr) *expr.Expr) *graph.Tensor {
+func (l *layer) formulaOver(view tensor.Shape, kind string, out *graph.Tensor, inputs []*graph.Tensor, element byIndices) *graph.Tensor {
 	op := &graph.Formula{Name: kind}
 	if out.Size() > 0 && !slices.ContainsFunc(inputs, isEmpty) {
 		op.Kernel = expr.Map(view, element)

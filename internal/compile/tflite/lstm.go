@@ -82,7 +82,8 @@ func (r *lstm) gateWeights(x *graph.Tensor, depth, firstWeights, firstBias int) 
 	var weights, biases []*graph.Tensor
 	for gate := range gateCount {
 		w := r.filter(firstWeights+gate, x, 2, 0)
-		r.require(slices.Equal(w.Shape, tensor.Shape{r.units, depth}) && w.ZeroPoint() == 0, "weights %s must be %dx%d, with no zero point", w, r.units, depth)
+		r.require(slices.Equal(w.Shape, tensor.Shape{r.units, depth}) && w.ZeroPoint() == 0,
+			"weights %s must be %dx%d, with no zero point", w, r.units, depth)
 		// The reference ignores the scale of an LSTM's biases, so it is not checked.
 		weights, biases = append(weights, w), append(biases, r.bias(firstBias+gate, x, w, nil, r.units, 0))
 		g.op.Rescale = append(g.op.Rescale, r.rescale(x, w, r.sums, r.units, w.Quant != nil && len(w.Quant.Scales) == 1)...)

@@ -128,7 +128,7 @@ func elementOperators() []*operator {
 		single("DIV", numbers, divide).noting(byZero),
 		single("FLOOR_DIV", plainNumbers, plain("floor divide", floorDivide)).noting(byZero),
 		single("FLOOR_MOD", plainNumbers, plain("floor modulo", floorModulo)),
-		single("POW", floats, plain("power", (*expr.Expr).Pow)),
+		single("POW", floats, plain("power", power)),
 		single("MAXIMUM", numbers, plain("maximum", (*expr.Expr).Max)),
 		single("MINIMUM", numbers, plain("minimum", (*expr.Expr).Min)),
 		single("SQUARED_DIFFERENCE", numbers, squaredDifference),

@@ -47,7 +47,7 @@ func mean(l *layer) *graph.Tensor {
 
 func sum(l *layer) *graph.Tensor {
 	x, out, axes := l.reduction()
-	kernel := graph.Reduce(x, axes, expr.Constant(expr.TypeOf(x.Type), 0), operation2((*expr.Expr).Add), func(sum *expr.Expr) *expr.Expr {
+	kernel := graph.Reduce(x, axes, expr.Constant(expr.TypeOf(x.Type), 0), (*expr.Expr).Add, func(sum *expr.Expr) *expr.Expr {
 		if x.Quant == nil {
 			return sum
 		}
@@ -66,7 +66,7 @@ func reduce(kind string, identity float64, step func(*expr.Expr, any) *expr.Expr
 			limits = graph.Clamp{Min: math.MinInt64, Max: math.Nextafter(math.MaxInt64, 0)}
 		}
 		initial := expr.Constant(expr.TypeOf(x.Type), min(max(identity, limits.Min), limits.Max))
-		kernel := graph.Reduce(x, axes, initial, operation2(step), func(v *expr.Expr) *expr.Expr {
+		kernel := graph.Reduce(x, axes, initial, step, func(v *expr.Expr) *expr.Expr {
 			if sameQuant(x, out) {
 				return v
 			}
@@ -74,10 +74,6 @@ func reduce(kind string, identity float64, step func(*expr.Expr, any) *expr.Expr
 		})
 		return l.emit(&graph.Formula{Name: kind, Kernel: kernel}, out, x)
 	}
-}
-
-func operation2(f func(*expr.Expr, any) *expr.Expr) func(a, b *expr.Expr) *expr.Expr {
-	return func(a, b *expr.Expr) *expr.Expr { return f(a, b) }
 }
 
 // around sees a shape as three axes: those before the given one, that one, and those after it.
@@ -102,7 +98,7 @@ func argBest(kind string, beats func(*expr.Expr, any) *expr.Expr) func(*layer) *
 }
 
 func cumulativeSum(l *layer) *graph.Tensor {
-	x, exclusive, reverse := l.in(0), l.options.byte(0), l.options.bool(1)
+	x, skipped, reverse := l.in(0), min(l.options.byte(0), 1), l.options.bool(1) // an exclusive sum skips the element itself
 	l.require(x.Quant == nil, "tensor %s must have no scale", x)
 	values := x.Array(0).View(around(x.Shape, l.axis(l.counted(1, 1)[0], len(x.Shape)))...)
 	return l.formulaOver(values.Shape, "cumulative sum", l.out(x, x.Shape), list(x), func(at []*expr.Expr) *expr.Expr {
@@ -113,7 +109,7 @@ func cumulativeSum(l *layer) *graph.Tensor {
 			return i
 		}
 		zero := expr.Constant(expr.TypeOf(x.Type), 0)
-		return expr.Fold(0, along(at[1]).Add(1-min(exclusive, 1)), zero, func(i, sum *expr.Expr) *expr.Expr {
+		return expr.Fold(0, along(at[1]).Add(1-skipped), zero, func(i, sum *expr.Expr) *expr.Expr {
 			return sum.Add(values.At(at[0], along(i), at[2]))
 		})
 	})

@@ -190,7 +190,8 @@ func concatenation(l *layer) *graph.Tensor {
 	var parts []*graph.Tensor
 	for i := range l.inputs {
 		x := l.in(i)
-		l.require(len(x.Shape) == len(shape) && slices.Equal(replaced(x.Shape, axis, shape[axis]), shape), "tensors %s and %s cannot be joined along axis %d", first, x, axis)
+		l.require(len(x.Shape) == len(shape) && slices.Equal(replaced(x.Shape, axis, shape[axis]), shape),
+			"tensors %s and %s cannot be joined along axis %d", first, x, axis)
 		parts, shape[axis] = append(parts, x), shape[axis]+x.Shape[axis]
 	}
 	l.support(l.options.byte(1) == noActivation, "a fused activation here", "make the activation a layer of its own")

@@ -144,7 +144,13 @@ func (d *drawer) binary() *Operator {
 		return d.op(out, []any{d.activation()}, a, b)
 	case "ADD", "SUB", "MUL":
 		return d.op(d.spanning(20, nil), []any{d.activation()}, a, b)
-	case "SQUARED_DIFFERENCE", "FLOOR_DIV", "FLOOR_MOD", "POW", "LOGICAL_AND", "LOGICAL_OR":
+	case "POW":
+		exponents := tensor.New(d.kind, tensor.Shape{[]int{6, 6, 1}[d.IntN(3)]})
+		for i := range exponents.Len() {
+			exponents.SetFloat(i, []float64{3, -1, 2, 0, 0.5, 5}[i])
+		}
+		return d.op(d.tensor(nil), nil, a.Shaped(4, 1), &Tensor{Type: d.kind, Shape: exponents.Shape, Data: exponents.Data})
+	case "SQUARED_DIFFERENCE", "FLOOR_DIV", "FLOOR_MOD", "LOGICAL_AND", "LOGICAL_OR":
 		return d.op(d.spanning(100, nil), nil, a, b)
 	case "ADD_N":
 		return d.op(d.tensor(nil), nil, a, d.tensor(a.Shape), d.tensor(a.Shape))
