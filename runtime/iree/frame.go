@@ -24,7 +24,8 @@ func (r *recording) run(ctx context.Context, f *frame, inputs, outputs []Tensor)
 	f.Buffers[0] = f.arena
 	// Inputs are always copied: compiled code may overwrite its arguments, and the bytecode does not say when.
 	for i := range inputs {
-		copy(f.bytes(r.inputs[i].Range), inputs[i].Data)
+		room := f.arena[r.inputs[i].Range.Offset:]
+		clear(room[copy(room, inputs[i].Data):][:inputMargin])
 	}
 	for i := range outputs {
 		output, value := &outputs[i], &r.outputs[i]

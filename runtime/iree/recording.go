@@ -17,6 +17,9 @@ const (
 	maxTemporaries = 64
 	// From this size, writing straight into the caller's output beats copying to it.
 	directThreshold = 8 << 10
+	// The zero bytes after each input. Some of IREE's code, such as that for ONNX's GridSample, reads past its input,
+	// and would otherwise mix the next tensor into its result.
+	inputMargin = 256
 )
 
 // recording is what a function does for one set of input shapes, ready to run without the interpreter.
@@ -79,6 +82,9 @@ func layOut(p *plan.Plan) *recording {
 			places[i].Offset = r.arenaSize
 			r.arenaSize += (buffer.Size + hal.Alignment - 1) &^ (hal.Alignment - 1)
 			writable++
+		}
+		if i < len(p.Inputs) {
+			r.arenaSize += inputMargin
 		}
 		if max(r.arenaSize, buffer.Size) > hal.MaxAllocation || writable > len(p.Inputs)+len(p.Outputs)+maxTemporaries {
 			return nil

@@ -166,6 +166,11 @@ func TestFaultInKernelIsAnError(t *testing.T) {
 	assert.Panics(t, func() { nowhere.Type++ }, "Go must still get its own faults")
 }
 
+func TestReadJustPastAnInputSeesZeros(t *testing.T) {
+	f := function(t, open(t, compile(t, "basic")), "lookup")
+	assert.Equal(t, vector[float32](0, 0, 0), run(t, f, ramp(8), vector[int64](8, 16, 71))[0])
+}
+
 func TestDenormalsFlushInKernelsOnly(t *testing.T) {
 	tiny := []float32{math.SmallestNonzeroFloat32, 0, 0, 0}
 	f := function(t, open(t, compile(t, "basic")), "multiply")
