@@ -109,10 +109,10 @@ func bufferStore(v *vm.Call) {
 }
 
 // The three functions below count the users of an allocation, so that the module knows when it may free one.
-// Memory that calls share is not counted: release would not free it anyway.
+// Memory from outside the pool is not counted: release would not free it anyway.
 
 func bufferPreserve(v *vm.Call) {
-	if m := vm.Arg[*buffer](v, 0).memory; m.owner == host(v) {
+	if m := vm.Arg[*buffer](v, 0).memory; m.block != nil {
 		m.preserved++
 	}
 }
@@ -120,12 +120,12 @@ func bufferPreserve(v *vm.Call) {
 func bufferDiscard(v *vm.Call) {
 	m := vm.Arg[*buffer](v, 0).memory
 	bufferIsTerminal(v)
-	if m.owner == host(v) {
+	if m.block != nil {
 		m.preserved--
 	}
 }
 
 func bufferIsTerminal(v *vm.Call) {
 	m := vm.Arg[*buffer](v, 0).memory
-	v.ReturnInt32(0, flag(m.owner == host(v) && m.preserved == 0))
+	v.ReturnInt32(0, flag(m.block != nil && m.preserved == 0))
 }

@@ -33,8 +33,7 @@ type allocation struct {
 	data      []byte  // nil in a dry call, except in constants
 	readOnly  bool    // it lies in the module's file, or in a parameter archive
 	constant  bool    // the module promises not to change it after start-up
-	block     *[]byte // from the pool
-	owner     *call   // the call that may hand the block back
+	block     *[]byte // from the pool, unless the memory is shared between calls that may overlap
 	preserved int
 }
 
@@ -71,7 +70,7 @@ func (c *call) allocate(size int) *buffer {
 	case c.starting:
 		m.data = Allocate(size)
 	default:
-		m.block, m.owner = c.instance.pool.get(size), c
+		m.block = c.instance.pool.get(size)
 		m.data = (*m.block)[:size]
 	}
 	c.allocated += size
@@ -79,9 +78,9 @@ func (c *call) allocate(size int) *buffer {
 	return &buffer{m, 0, size}
 }
 
-// release reuses memory that this call allocated. Any other is left to the collector.
+// release reuses memory that came from the pool. Any other is left to the collector.
 func (c *call) release(m *allocation) {
-	if m.owner == c {
+	if m.block != nil {
 		c.instance.pool.put(m.block)
 		c.allocated -= m.size
 		*m = allocation{data: []byte{}}

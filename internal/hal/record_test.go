@@ -128,7 +128,7 @@ func TestTracedSignature(t *testing.T) {
 func TestOtherVersionsOfTheHAL(t *testing.T) {
 	for want, mlir := range map[string]string{
 		`needs version 8 of "hal", and this runtime has 7 (iree-compile 3.11 to 3.14)`: "@hal.devices.count() -> i32 attributes {minimum_version = 8 : i32}",
-		`imports "hal.devices.weigh _i"`: "@hal.devices.weigh() -> i32 attributes {minimum_version = 7 : i32}",
+		`imports "hal.devices.weigh _i"`:                                               "@hal.devices.weigh() -> i32 attributes {minimum_version = 7 : i32}",
 	} {
 		name, _, _ := bytes.Cut([]byte(mlir), []byte("("))
 		module := "vm.module @m {\nvm.import private " + mlir + "\nvm.export @f\nvm.func @f() -> i32 {\n%n = vm.call " + string(name) + "() : () -> i32\nvm.return %n : i32\n}\n}"

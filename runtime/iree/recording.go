@@ -13,8 +13,9 @@ import (
 const (
 	// How many sets of input shapes a function remembers. Recording one costs about as much as interpreting it.
 	maxRecordings = 32
-	// A recorded loop has buffers for each trip, which the interpreter would reuse.
-	maxTemporaries = 64
+	// A recorded loop has buffers for each trip, which the interpreter would reuse. So there is a limit to their
+	// number, and a lower one once they are large.
+	maxTemporaries, maxLargeTemporaries, largeArena = 64, 4, 64 << 20
 	// From this size, writing straight into the caller's output beats copying to it.
 	directThreshold = 8 << 10
 	// The zero bytes after each input. Some of IREE's code, such as that for ONNX's GridSample, reads past its input,
@@ -49,7 +50,7 @@ func (f *Function) recording(ctx context.Context, inputs []Tensor) *recording {
 	}
 	p, err := f.module.instance.Record(ctx, f.code, internalTensors(inputs))
 	if err != nil {
-		f.interpreted.Store(errors.Is(err, hal.ErrNotStatic))
+		f.interpreted.CompareAndSwap(false, errors.Is(err, hal.ErrNotStatic))
 		return nil
 	}
 	r := layOut(p)
@@ -86,9 +87,12 @@ func layOut(p *plan.Plan) *recording {
 		if i < len(p.Inputs) {
 			r.arenaSize += inputMargin
 		}
-		if max(r.arenaSize, buffer.Size) > hal.MaxAllocation || writable > len(p.Inputs)+len(p.Outputs)+maxTemporaries {
+		if max(r.arenaSize, buffer.Size) > hal.MaxAllocation {
 			return nil
 		}
+	}
+	if temporaries := writable - len(p.Inputs) - len(p.Outputs); temporaries > maxTemporaries || temporaries > maxLargeTemporaries && r.arenaSize > largeArena {
+		return nil
 	}
 	move := func(from plan.Range) plan.Range {
 		return plan.Range{Buffer: places[from.Buffer].Buffer, Offset: places[from.Buffer].Offset + from.Offset, Size: from.Size}
