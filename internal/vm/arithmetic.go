@@ -43,7 +43,8 @@ func dyadic[A, B, R number](op func(A, B) R) opcode {
 // multiplyAdd rounds twice, as IREE's own builds for x86-64 do.
 func multiplyAdd[T number]() opcode {
 	return opcode{layout: bySize[T]("iiii", "IIII"), run: func(f *frame, in *instruction) {
-		set(f, in.registers[3], T(get[T](f, in.registers[0])*get[T](f, in.registers[1]))+get[T](f, in.registers[2]))
+		product := T(get[T](f, in.registers[0]) * get[T](f, in.registers[1])) //nolint:unconvert // it keeps Go from fusing the two
+		set(f, in.registers[3], product+get[T](f, in.registers[2]))
 	}}
 }
 
