@@ -57,8 +57,8 @@ func (n needs) check(board *target.Board, models []*manifest.Manifest) error {
 	if n.linked {
 		subject = "the firmware with " + subject
 	}
-	err := diag.Errorf(diag.Check, "%s does not fit %s", subject, board.Name)
-	err.Notef("RAM    %s%s", comparison(n.ram, board.RAM.Size), peak(models))
+	err := diag.Errorf(diag.Check, "%s does not fit %s", subject, board.Name).
+		Notef("RAM    %s%s", comparison(n.ram, board.RAM.Size), peak(models))
 	if n.inRAM {
 		return err.Hintf("with --ram, code and weights take RAM too; leave it out to put them in flash")
 	}
@@ -89,8 +89,7 @@ func peak(models []*manifest.Manifest) string {
 	if len(models) > 1 {
 		owner = " of " + m.Name
 	}
-	name, _, _ := strings.Cut(layer.Name, ";") // converters join the names of all that they fused
-	return fmt.Sprintf("; the peak is layer %d%s (%s %s -> %s), %s", highest, owner, layer.Operator, shapes(layer.Inputs), shapes(layer.Outputs), name)
+	return fmt.Sprintf("; the peak is layer %d%s (%s %s -> %s), %s", highest, owner, layer.Operator, shapes(layer.Inputs), shapes(layer.Outputs), layer.ShortName())
 }
 
 func shapes(list []tensor.Shape) string {

@@ -21,7 +21,7 @@ type activity struct {
 func (a activity) failure(c control, format string, args ...any) *diag.Error {
 	err := diag.Errorf(diag.Tool, format, args...)
 	if i := int(c.LayersDone); i < len(a.plan) {
-		err.Notef("layer    %d, %s (%s)", i, a.plan[i].Name, a.plan[i].Operator)
+		return err.Notef("layer    %d, %s (%s)", i, a.plan[i].ShortName(), a.plan[i].Operator)
 	}
 	return err
 }
@@ -45,7 +45,7 @@ func (s *Session) fault(a activity, c control) error {
 	}
 	err := a.failure(c, "the device faulted while %s: %s", a.doing, f.cause)
 	if f.hasAddress {
-		err.Notef("address  0x%08x", c.Address)
+		err = err.Notef("address  0x%08x", c.Address)
 	}
 	return err.Notef("pc       %s", s.place(c.PC)).Notef("status   %s", f.status).
 		Hintf("check code of your own and the board's memory sizes; if the fault is in a layer, try --kernels generic and report it")

@@ -17,7 +17,7 @@ func (b *Board) Confirm(ctx context.Context, device Device) error {
 		Hintf("check --target, and which board is plugged in")
 	mismatch.Notes = contradictions
 	if live, err := Resolve(ctx, Request{Name: Auto, Device: device}); err == nil {
-		mismatch.Hintf("it looks like a %s; check --target, and which board is plugged in", live.Name())
+		return mismatch.Hintf("it looks like a %s; check --target, and which board is plugged in", live.Name())
 	}
 	return mismatch
 }

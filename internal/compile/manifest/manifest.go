@@ -3,6 +3,7 @@ package manifest
 
 import (
 	"bytes"
+	"strings"
 
 	"github.com/ireego/ireego/internal/tensor"
 )
@@ -81,6 +82,12 @@ type Layer struct {
 	FoldedMACs  int64          `json:"folded_macs,omitempty"` // removed at compile time; not part of MACs
 	WeightBytes int            `json:"weight_bytes"`
 	LiveBytes   int            `json:"live_bytes"` // arena bytes in use while it runs
+}
+
+// ShortName is for messages: converters join the names of all that they fused into a layer, and this is the first.
+func (l Layer) ShortName() string {
+	first, _, _ := strings.Cut(l.Name, ";")
+	return first
 }
 
 // Values of Layer.Kernel other than a tuned kernel's name.

@@ -20,10 +20,10 @@ func ReadELF(data []byte) (*Image, error) {
 		m.Bits = 64
 	}
 	var thumbBit uint64
-	switch {
-	case file.Machine == elf.EM_ARM:
+	switch file.Machine {
+	case elf.EM_ARM:
 		m.Arch, thumbBit = target.Arm, 1
-	case file.Machine == elf.EM_RISCV:
+	case elf.EM_RISCV:
 		m.Arch = target.RISCV
 	default:
 		return nil, fmt.Errorf("it is for %v, not for a microcontroller", file.Machine)

@@ -68,7 +68,7 @@ func Ambiguous[T any](what, flag string, candidates []T) error {
 	}
 	err := diag.Errorf(diag.Input, "there are %d %s, and ireego will not guess", len(candidates), what)
 	for _, candidate := range candidates {
-		err.Notef("%v", candidate)
+		err = err.Notef("%v", candidate)
 	}
 	return err.Hintf("choose one with %s, or unplug the others", flag)
 }

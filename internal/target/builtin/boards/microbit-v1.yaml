@@ -1,6 +1,6 @@
 description: BBC micro:bit v1
 inherits: nrf51822
-tested: runs in QEMU; flashed by OpenOCD through a simulated probe
+tested: runs in QEMU, and through OpenOCD
 defines: {UART_TX: 24}
 usb: ["0d28:0204"]
 flash_with: openocd

@@ -1,6 +1,6 @@
 description: BBC micro:bit v2
 inherits: nrf52833
-tested: image builds; never booted
+tested: boots in Renode, on a sibling chip
 defines: {UART_TX: 6}
 usb: ["0d28:0204"]
 flash_with: openocd

@@ -1,6 +1,6 @@
 description: Arduino Nano 33 BLE
 inherits: nrf52840
-tested: image builds; never booted
+tested: boots in Renode
 # Arduino's bootloader has the first 64 KiB.
 flash: {origin: 0x00010000, size: 960KiB}
 defines: {UART_TX: 35} # P1.03

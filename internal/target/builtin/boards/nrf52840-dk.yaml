@@ -1,6 +1,6 @@
 description: Nordic nRF52840 DK
 inherits: nrf52840
-tested: image builds; never booted
+tested: boots in Renode
 defines: {UART_TX: 6}
 usb: ["1366:1015", "1366:1051", "1366:1061"]
 flash_with: openocd

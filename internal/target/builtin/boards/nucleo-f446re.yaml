@@ -1,6 +1,6 @@
 description: ST Nucleo-F446RE
 inherits: stm32f446re
-tested: image builds; never booted
+tested: runs in QEMU, on a sibling chip
 defines: {UART_TX: 2} # PA2
 usb: ["0483:374b", "0483:374e", "0483:3752"]
 flash_with: openocd

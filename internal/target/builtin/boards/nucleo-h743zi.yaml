@@ -1,6 +1,6 @@
 description: ST Nucleo-H743ZI
 inherits: stm32h743zi
-tested: image builds; never booted
+tested: boots in Renode
 defines: {UART_TX: 56} # PD8
 usb: ["0483:374b", "0483:374e", "0483:3752"]
 flash_with: openocd

@@ -1,6 +1,6 @@
 description: Raspberry Pi Pico 2
 inherits: rp2350
-tested: image builds; never booted
+tested: only builds
 defines: {UART_TX: 0}
 usb: ["2e8a:000c"] # the Debug Probe's bridge; the board has none
 flash_with: drive
