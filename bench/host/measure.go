@@ -21,9 +21,10 @@ import (
 
 // Contenders take turns, round after round. A turn is some batches of calls, and the fastest batch of all counts.
 const (
-	rounds    = 4
-	batches   = 6
-	batchTime = 10 * time.Millisecond // or one call, if that is longer
+	rounds       = 4
+	batchTime    = time.Millisecond // or one call, if that is longer
+	turnTime     = 100 * time.Millisecond
+	leastBatches = 6
 )
 
 // result holds nanoseconds for a call.
@@ -43,7 +44,8 @@ type race struct {
 	dir    string
 	inputs []input
 	output tensor.Tensor
-	calls  int // in a batch
+
+	calls, batches int // in a batch, and in a turn
 }
 
 // input is a tensor, and the file from which peers read it.
@@ -131,10 +133,12 @@ func (r *race) timeOurs(ctx context.Context, threads int) error {
 	}
 	batch(2)
 	if r.calls == 0 {
-		r.calls = int(float64(batchTime)/batch(1)) + 1
+		once := min(batch(1), batch(1), batch(1))
+		r.calls = int(float64(batchTime)/once) + 1
+		r.batches = max(int(float64(turnTime)/once)/r.calls, leastBatches)
 		r.allocations = testing.AllocsPerRun(2, func() { batch(1) })
 	}
-	for range batches {
+	for range r.batches {
 		r.ours[threads] = faster(r.ours[threads], batch(r.calls))
 	}
 	r.output = tensor.Tensor{Type: tensor.Type(outputs[0].Type), Shape: outputs[0].Shape, Data: outputs[0].Data}

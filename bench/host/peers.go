@@ -24,7 +24,7 @@ var ireeTypes = map[tensor.Type]string{tensor.Int8: "i8", tensor.Int64: "i64", t
 func (r *race) timeIREE(ctx context.Context, threads int) error {
 	args := []string{
 		"--module=" + r.build.VMFB(), "--function=" + r.build.Manifest.Function, "--device=local-sync", "--benchmark_format=json",
-		fmt.Sprintf("--benchmark_min_time=%dx", r.calls), fmt.Sprint("--benchmark_repetitions=", batches+1), // the first warms it up
+		fmt.Sprintf("--benchmark_min_time=%dx", r.calls), fmt.Sprint("--benchmark_repetitions=", r.batches+1), // the first warms it up
 	}
 	if threads > 1 {
 		args[2] = "--device=local-task"
@@ -61,7 +61,7 @@ func (r *race) timeIREE(ctx context.Context, threads int) error {
 // timeNative times the model's own file in its peer, and compares the two outputs.
 func (r *race) timeNative(ctx context.Context) error {
 	output := filepath.Join(r.dir, "output.bin")
-	request, err := json.Marshal(map[string]any{"model": r.path, "inputs": r.inputs, "output": output, "calls": r.calls, "batches": batches})
+	request, err := json.Marshal(map[string]any{"model": r.path, "inputs": r.inputs, "output": output, "calls": r.calls, "batches": r.batches})
 	if err != nil {
 		return err
 	}

@@ -15,26 +15,35 @@ var hostFlags = []string{
 	"--iree-llvmcpu-stack-allocation-limit=262144", // tiled kernels take up to 70 KB
 }
 
-// tilingFlags lay out the operands of matrix products and convolutions in tiles, for IREE's hand-written kernels.
-var tilingFlags = []string{
-	"--iree-opt-data-tiling",
-	"--iree-llvmcpu-enable-ukernels=all",
-	"--iree-dispatch-creation-experimental-set-data-tiling-ops=matmul",
-	"--iree-dispatch-creation-experimental-set-data-tiling-ops=convolution",
-}
+// Tiling lays out the operands of matrix products and convolutions for IREE's hand-written kernels.
+var (
+	// A module tiles its weights when it is loaded.
+	moduleTiling = []string{
+		"--iree-llvmcpu-enable-ukernels=all",
+		"--iree-opt-data-tiling",
+		"--iree-dispatch-creation-experimental-set-data-tiling-ops=matmul",
+		"--iree-dispatch-creation-experimental-set-data-tiling-ops=convolution",
+	}
+	// A library has no such moment. The compiler can tile weights itself, but only those of matrix products.
+	libraryTiling = []string{
+		"--iree-llvmcpu-enable-ukernels=all",
+		"--iree-global-opt-data-tiling",
+		"--iree-global-opt-use-im2col-for-convs",
+	}
+)
 
 // tilingThreshold is the size of program, mostly weights, below which tiling gains less than it costs to compile.
 const tilingThreshold = 64 << 10
 
-// compileFastest is ireeCompile with the optimisations that suit the program. A graph's heavy layers need none, since
-// we write their kernels.
-func (j *job) compileFastest(mlir []byte, flags []string) (string, error) {
+// compileFastest is ireeCompile with tiling, if that suits the program and IREE manages it. A graph needs none, since
+// we write the kernels of its heavy layers.
+func (j *job) compileFastest(mlir []byte, flags, tiling []string) (string, error) {
 	if j.Codegen.Hosted && !j.Generic && !j.model.isGraph() && len(mlir) >= tilingThreshold {
-		dir, err := j.ireeCompile(mlir, slices.Concat(flags, tilingFlags))
+		dir, err := j.ireeCompile(mlir, slices.Concat(flags, tiling))
 		if _, failed := errors.AsType[*toolchain.Failure](err); !failed {
 			return dir, err
 		}
-		j.manifest.Warnings = append(j.manifest.Warnings, "IREE could not tile the data of "+j.Name+", so it may run several times slower")
+		j.manifest.Warnings = append(j.manifest.Warnings, "IREE could not tile the model's data, so it may run several times slower")
 	}
 	return j.ireeCompile(mlir, flags)
 }

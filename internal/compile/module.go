@@ -36,7 +36,7 @@ func (j *job) compileModule() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	dir, err := j.compileFastest(mlir, j.targetFlags())
+	dir, err := j.compileFastest(mlir, j.targetFlags(), moduleTiling)
 	if err != nil {
 		return nil, err
 	}

@@ -92,7 +92,7 @@ type recording struct {
 }
 
 func (j *job) recordFunctions(mlir []byte, functions ...string) (recording, error) {
-	dir, err := j.compileFastest(mlir, j.libraryFlags())
+	dir, err := j.compileFastest(mlir, j.libraryFlags(), libraryTiling)
 	if err != nil {
 		return recording{}, err
 	}

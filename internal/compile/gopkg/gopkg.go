@@ -44,7 +44,7 @@ type data struct {
 
 func newData(m Model) (data, error) {
 	d := data{Model: m, Package: strings.ToLower(m.Name), Stem: m.Name + "_" + m.GOOS + "_" + m.GOARCH}
-	if token.IsKeyword(d.Package) || d.Package == "main" || d.Package == "init" {
+	if token.IsKeyword(d.Package) || d.Package == "main" || d.Package == "init" || strings.HasSuffix(d.Package, "_test") {
 		d.Package += "model"
 	}
 	var err error

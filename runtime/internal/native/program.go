@@ -8,6 +8,7 @@ import (
 	"context"
 	"encoding/binary"
 	"runtime"
+	"strings"
 	"time"
 	"unsafe"
 
@@ -110,6 +111,9 @@ func failure(k *kernel, outcome C.ireego_outcome) error {
 	switch {
 	case k == nil:
 		return diag.Errorf(diag.Tool, "a copy %s", describeFault(outcome.fault)).Hintf("do not change the module's files while it is loaded")
+	case outcome.fault.signal == 0 && strings.HasPrefix(k.name, "check_indices_"): // ireego's ONNX import adds these
+		return diag.Errorf(diag.Input, "an index among the inputs, such as a token id, is out of range").
+			Hintf("check that the inputs were made for this model, by its own tokenizer")
 	case outcome.fault.signal == 0:
 		return diag.Errorf(diag.Input, "the model's kernel %q failed with status %d", k.name, outcome.status).Hintf("check the inputs")
 	}
