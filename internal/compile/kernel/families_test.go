@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -89,7 +90,7 @@ func (trial trial) run(t *testing.T, seed uint64) {
 		inputs[kind] = drawn.sample(kind)
 	}
 
-	for _, core := range slices.Sorted(maps.Keys(trial.cores)) {
+	for _, core := range append(slices.Sorted(maps.Keys(trial.cores)), hosts()...) {
 		t.Run(core, func(t *testing.T) {
 			if want[0] == nil {
 				want = outputsOn(t, "host", &draw().graph, compile.Options{Generic: true}, inputs)
@@ -109,6 +110,14 @@ func (trial trial) run(t *testing.T, seed uint64) {
 			}
 		})
 	}
+}
+
+// hosts have no kernel family, but their heavy layers have forms of their own, by the width of their vectors.
+func hosts() []string {
+	if testenv.Full() {
+		return []string{"host", "linux-" + runtime.GOARCH}
+	}
+	return []string{"host"}
 }
 
 func resolve(t *testing.T, name string) *target.Profile {
