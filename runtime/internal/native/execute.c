@@ -48,7 +48,7 @@ static uint64_t claim(job *j, uint64_t *first) {
   do {
     uint64_t left = j->total - *first;
     if (left == 0) return 0;
-    count = threads == 1 ? left : 1 + (left - 1) / (SHARES_PER_THREAD * threads);
+    count = threads == 1 || left == 1 ? left : 1 + (left - 1) / (SHARES_PER_THREAD * threads);
   } while (!atomic_compare_exchange_weak(&j->next, first, *first + count));
   return count;
 }
@@ -60,9 +60,11 @@ static void run_workgroups(void *argument) {
   const abi_environment *environment = (const abi_environment *)p->job->command->environment;
   abi_workgroup *w = &p->workgroup;
   for (uint64_t first, count; (count = claim(p->job, &first)) != 0;) {
-    w->x = first % state->count_x;
-    w->y = first / state->count_x % state->count_y;
-    w->z = first / state->count_x / state->count_y;
+    if (first != 0) {  // the divisions take longer than a small kernel
+      w->x = first % state->count_x;
+      w->y = first / state->count_x % state->count_y;
+      w->z = first / state->count_x / state->count_y;
+    }
     for (; count > 0; count--) {
       if ((p->status = kernel(environment, state, w)) != 0) return;
       if (++w->x < state->count_x) continue;
