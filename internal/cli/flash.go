@@ -147,18 +147,26 @@ func (v *flashVerb) build(ctx context.Context, paths []string, profile *target.P
 	}
 	d := result.Deployment
 	d.Image, result.Flash, result.RAM = firmware.Image, firmware.Flash, firmware.RAM
-	if spec.Main != nil {
-		return nil
+	if spec.Main == nil {
+		d.Tests, err = v.selfTests(ctx, subjects, libraries)
+	}
+	return err
+}
+
+func (v *flashVerb) selfTests(ctx context.Context, subjects []subject, libraries []*compile.Build) (tests []*run.SelfTest, err error) {
+	host, err := (&hostFlags{plugins: v.program.plugins}).options()
+	if err != nil {
+		return nil, err
 	}
 	for i, s := range subjects {
 		test := &run.SelfTest{Manifest: libraries[i].Manifest}
-		// The firmware is still of use if the host cannot run the model, as with a custom kernel in C.
-		if err := test.Expect(ctx, v.tools, s.source, run.Options{Compile: s.options}); err != nil && ctx.Err() == nil {
-			v.console.Warnf("%s: the self-test has nothing to compare with: %v", paths[i], err)
+		// The firmware is still of use if the host cannot run the model, as with a custom kernel that only the board has.
+		if err := test.Expect(ctx, v.tools, s.source, run.Options{Compile: s.options, Host: host}); err != nil && ctx.Err() == nil {
+			v.console.Warnf("the self-test of %s has nothing to compare with: %v", s.options.Name, err)
 		}
-		d.Tests = append(d.Tests, test)
+		tests = append(tests, test)
 	}
-	return context.Cause(ctx)
+	return tests, context.Cause(ctx)
 }
 
 // subjects gives each model a name of its own, since all share one image. Their macros make case count for nothing.

@@ -117,7 +117,7 @@ func (f *Flashed) Render(p *Printer) {
 func (t selfTest) verdict() Text {
 	switch {
 	case t.Result == testPassed:
-		return Textf("%s: its %s values match the host's", Good(t.Result), Count(t.Values))
+		return Textf("%s: %s of %[2]s values match the host's", Good(t.Result), Count(t.Values))
 	case t.Result == testFailed:
 		return Textf("%s: %s of %s values differ from the host's", Bad(t.Result), Count(t.Different), Count(t.Values))
 	case t.Result == testNotCompared:
