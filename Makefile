@@ -21,6 +21,7 @@ demo: build
 test:
 	@scripts/setup.sh test
 	go test -timeout 60m ./...
+	go test -race -run 'Concurrent|CloseWaits|Fault|Cancel' ./runtime/iree
 
 lint:
 	@scripts/setup.sh lint
