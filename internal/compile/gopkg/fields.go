@@ -75,7 +75,7 @@ func (f field) RuntimeType() string {
 }
 
 // Dimensions lists the shape as Go does.
-func (f field) Dimensions() string { return fmt.Sprintf("%#v", []int(append(tensor.Shape{}, f.Shape...))) }
+func (f field) Dimensions() string { return fmt.Sprintf("%#v", append([]int{}, f.Shape...)) }
 
 // HasOpenShapes reports whether the package needs its type Tensor.
 func (d data) HasOpenShapes() bool {

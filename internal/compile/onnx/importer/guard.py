@@ -19,7 +19,7 @@ BY_TUPLE = {"GatherND", "ScatterND"}
 def insert_checks(graph: onnx.GraphProto, inputs: Iterable[str]) -> None:
     """Marks the indices that depend on the values of inputs, and not merely on their shapes."""
     tainted = set(inputs)
-    nodes = []
+    nodes: list[onnx.NodeProto] = []
     for node in graph.node:
         if node.op_type in ALONG_AXIS | BY_TUPLE and len(node.input) > 1 and node.input[1] in tainted:
             checked = f"{MARK}.{len(nodes)}"

@@ -121,7 +121,7 @@ def evaluate(
     if node.op_type in GROW | {"Constant"} and math.prod(shapes.get(node.output[0], [SMALL + 1])) > SMALL:
         return None
     if node.op_type == "Constant" and "value" in attributes:
-        return numpy_helper.to_array(attributes["value"])
+        return np.asarray(numpy_helper.to_array(attributes["value"]))
 
     from onnx.reference import ReferenceEvaluator  # slow to load, and most static models need none of it
 

@@ -40,23 +40,27 @@ def check_known(model: onnx.ModelProto) -> None:
         raise Unsupported(unknown)
 
 
-def first_failure(module: ir.Operation) -> ir.Location | None:
+def failures(module: ir.Operation) -> list[ir.Location]:
+    """Lowering stops at the first operator that it cannot take as it is used, and skips those it does not know."""
+    lowered = module.clone(ip=False).operation
     try:
-        passmanager.PassManager.parse(LOWER, module.context).run(module.clone(ip=False))
+        passmanager.PassManager.parse(LOWER, module.context).run(lowered)
     except ir.MLIRError as error:
-        return error.error_diagnostics[-1].location
-    return None
+        return [error.error_diagnostics[-1].location]
+    return [op.location for op in operators(lowered)]
 
 
 def check_lowerable(module: ir.Operation) -> None:
-    """The compiler stops at the first operator that it lacks. Each one found is cut out, so that the next shows."""
+    """Each operator that fails is cut out, so that the next shows."""
     failed: dict[str, list[str]] = {}
-    while (place := first_failure(module)) is not None:
-        op = next((op for op in operators(module) if op.location == place), None)
-        if op is None:
-            break  # the compiler will say what is wrong
-        failed.setdefault(kind(op), []).append(ir.NameLoc(place).name_str.partition(" in node ")[2])
-        with ir.InsertionPoint(op), op.location:
-            replace(op, ir.Operation.create("builtin.unrealized_conversion_cast", [r.type for r in op.results]))
+    while places := failures(module):
+        # A failure with no operator at its place is left for the compiler to explain.
+        found = [op for op in operators(module) if op.location in places]
+        if not found:
+            break
+        for op in found:
+            failed.setdefault(kind(op), []).append(ir.NameLoc(op.location).name_str.partition(" in node ")[2])
+            with ir.InsertionPoint(op), op.location:
+                replace(op, ir.Operation.create("builtin.unrealized_conversion_cast", [r.type for r in op.results]))
     if failed:
         raise Unsupported(failed)
