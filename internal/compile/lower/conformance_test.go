@@ -30,12 +30,17 @@ func open(t *testing.T, path, targetName string) run.Instance {
 	return instance
 }
 
+// TestConformance runs every case on a core. On the host, CI takes every third.
 func TestConformance(t *testing.T) {
-	for _, c := range tflitetest.Cases(t) {
+	for i, c := range tflitetest.Cases(t) {
 		if c.Calls == 0 {
 			continue // the reader's own tests see that it is refused
 		}
-		for _, targetName := range []string{"host", "cortex-m4f"} {
+		targets := []string{"cortex-m4f"}
+		if i%3 == 0 || testenv.Full() {
+			targets = append(targets, "host")
+		}
+		for _, targetName := range targets {
 			t.Run(targetName+"/"+c.Name, func(t *testing.T) {
 				t.Parallel()
 				instance := open(t, c.Path, targetName)

@@ -1,6 +1,7 @@
 package tflite_test
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -18,10 +19,11 @@ func TestDocsListTheOperatorTable(t *testing.T) {
 	const heading = "| operator | types | notes |\n|---|---|---|\n"
 	table := heading
 	for _, op := range tflite.Operators() {
-		types := strings.ReplaceAll(strings.Trim(fmt.Sprint(op.Types), "[]"), " ", ", ")
-		if types == "" {
-			types = "any"
+		var names []string
+		for _, element := range op.Types {
+			names = append(names, element.String())
 		}
+		types := cmp.Or(strings.Join(names, ", "), "any")
 		table += fmt.Sprintf("| %s | %s | %s |\n", op.Name, types, op.Note)
 	}
 	path := filepath.Join(testenv.Root(t), "docs", "operators.md")

@@ -6,6 +6,7 @@
 package tflite
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -158,14 +159,18 @@ func (m *model) checkOperators(entry *subgraph) {
 	}
 	err := diag.Errorf(diag.Input, "the model needs operators that ireego does not have: %s", strings.Join(missing, ", "))
 	for _, label := range missing {
-		const shown = 8
-		if names := layers[label]; len(names) > shown {
-			err.Notef("%s, in layers %q and %d more", label, names[:shown], len(names)-shown)
-		} else if len(names) > 1 {
-			err.Notef("%s, in layers %q", label, names)
-		} else {
-			err.Notef("%s, in layer %q", label, names[0])
-		}
+		err = err.Notef("%s, in %s", label, listLayers(layers[label]))
 	}
 	panic(err.Hintf("rewrite those layers with the operators that `ireego ops` lists, and convert without SELECT_TF_OPS or allow_custom_ops"))
+}
+
+func listLayers(names []string) string {
+	const shown = 8
+	switch {
+	case len(names) > shown:
+		return fmt.Sprintf("layers %q and %d more", names[:shown], len(names)-shown)
+	case len(names) > 1:
+		return fmt.Sprintf("layers %q", names)
+	}
+	return fmt.Sprintf("layer %q", names[0])
 }

@@ -6,6 +6,9 @@ FOLDER holds NAME.tflite and NAME.in, which is the inputs of several calls, end 
 the same way, unless the interpreter refuses the model or fails on it.
 """
 
+# The interpreters have no type stubs.
+# ruff: noqa: ANN401
+
 import contextlib
 import importlib
 import os
@@ -86,7 +89,7 @@ def run(kind: str, runtime: Any, schema: Any, model: Path) -> None:
 
 def main(kind: str, folder: str) -> None:
     runtime, schema = (importlib.import_module(name) for name in MODULES[kind])
-    # The interpreters abort on some models. A child does the work, and another carries on after the model that ended it.
+    # The interpreters abort on some models. A child does the work, and the next one carries on after that model.
     while models := sorted(Path(folder).glob("*.tflite")):
         if os.fork() == 0:
             for model in models:

@@ -213,9 +213,10 @@ func (d *drawer) unary() *Operator {
 		}
 		return d.op(d.typed([]tensor.Type{tensor.Int8, tensor.Uint8, tensor.Int16}[d.IntN(3)], 10, nil), nil, x)
 	case "DEQUANTIZE":
-		if d.kind == tensor.Int32 {
+		switch d.kind {
+		case tensor.Int32:
 			x.quantised(0.05, 0)
-		} else if d.kind == tensor.Float16 {
+		case tensor.Float16:
 			d.constant(x).Scales = nil
 		}
 		return d.op(&Tensor{Type: tensor.Float32}, nil, x)

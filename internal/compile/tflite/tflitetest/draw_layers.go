@@ -38,9 +38,10 @@ func (d *drawer) weights(axis int, shape ...int) *Tensor {
 
 func (d *drawer) bias(x, w *Tensor, channels int) *Tensor {
 	bias := &Tensor{Type: tensor.Int32, Shape: tensor.Shape{channels}, ZeroPoints: make([]int, len(w.Scales))}
-	if d.kind == tensor.Float32 {
+	switch d.kind {
+	case tensor.Float32:
 		bias.Type = d.kind
-	} else if d.kind == tensor.Int16 {
+	case tensor.Int16:
 		bias.Type = tensor.Int64
 	}
 	for _, scale := range w.Scales {
