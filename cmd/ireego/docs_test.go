@@ -66,10 +66,14 @@ func TestDocCommands(t *testing.T) {
 	}
 }
 
+// byteCount finds a size in a quoted pattern. Sizes depend on the C compiler's version, so any will do.
+var byteCount = regexp.MustCompile(` +[\d\\.]+ (Ki)?B\b`)
+
 func checkTranscript(t *testing.T, dir, transcript string) {
 	for _, exchange := range strings.Split("\n"+transcript, "\n$ ")[1:] {
 		command, shown, _ := strings.Cut(exchange, "\n")
 		pattern := strings.ReplaceAll(regexp.QuoteMeta(strings.TrimSpace(shown)), `\.\.\.`, ".*")
+		pattern = byteCount.ReplaceAllLiteralString(pattern, ` +[\d.]+ (Ki)?B`)
 		assert.Regexp(t, "(?s)^"+pattern+"$", strings.TrimSpace(shell(t, dir, command)), command)
 	}
 }

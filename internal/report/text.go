@@ -9,6 +9,8 @@ import (
 
 	"charm.land/lipgloss/v2"
 	"github.com/dustin/go-humanize"
+
+	"github.com/ireego/ireego/internal/target"
 )
 
 // Text is ready for the terminal. Any other value is escaped on its way there, since it may come from a user's file.
@@ -79,13 +81,4 @@ func Bar(share float64, width int) Text {
 func Count[N int | int64 | uint64](n N) string { return humanize.Comma(int64(n)) }
 
 // Bytes gives "512 B", "37.2 KiB" or "1.5 MiB".
-func Bytes[N int | int64 | uint64](n N) string {
-	switch size := float64(n); {
-	case math.Abs(size) < 1<<10:
-		return fmt.Sprintf("%d B", n)
-	case math.Abs(size) < 1<<20:
-		return fmt.Sprintf("%.1f KiB", size/(1<<10))
-	default:
-		return fmt.Sprintf("%.1f MiB", size/(1<<20))
-	}
-}
+func Bytes[N int | int64 | uint64](n N) string { return target.Size(n).String() }

@@ -142,6 +142,9 @@ type Size int
 
 // String gives "312 B" or "37.2 KiB".
 func (s Size) String() string {
+	if s < 0 {
+		return "-" + (-s).String()
+	}
 	if s < units.KiB {
 		return fmt.Sprintf("%d B", int(s))
 	}
