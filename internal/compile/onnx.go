@@ -10,7 +10,7 @@ import (
 
 // importONNX returns the MLIR of an ONNX model. A static one must have every dimension of its inputs fixed.
 func (j *job) importONNX(static bool) ([]byte, error) {
-	return j.model.onnx.Import(j.ctx, j.tools, onnx.Options{Shapes: j.Shapes, Dims: j.Dims, Static: static})
+	return j.model.onnx.Import(j.ctx, j.tools, onnx.Options{Shapes: j.Shapes, Dims: j.Dims, Static: static, Tiled: !static && !j.Generic})
 }
 
 // unlowered matches an operator that the importer took, and that the compiler then could not lower. The importer gives

@@ -36,11 +36,11 @@ func (m *Model) Import(ctx context.Context, tools *toolchain.Toolchain, o Option
 	if err != nil {
 		return nil, err
 	}
-	request, err := json.Marshal(map[string]any{"path": path, "shapes": shapes})
+	request, err := json.Marshal(map[string]any{"path": path, "shapes": shapes, "tiled": o.Tiled})
 	if err != nil {
 		return nil, err
 	}
-	key := toolchain.Key("onnx", m.Digest, shapes, toolchain.ONNXImporter.Wheels, importerText())
+	key := toolchain.Key("onnx", m.Digest, shapes, o.Tiled, toolchain.ONNXImporter.Wheels, importerText())
 	dir, err := tools.Cached(ctx, key, func(dir string) error { return m.runImporter(ctx, tools, dir, request) })
 	if err != nil {
 		return nil, err

@@ -11,11 +11,12 @@ import (
 	"github.com/ireego/ireego/internal/tensor"
 )
 
-// Options fix dimensions that a model leaves open.
+// Options say how to import a model. Shapes and Dims fix dimensions that it leaves open.
 type Options struct {
 	Shapes map[string]tensor.Shape // of inputs; a named dimension that one fixes is fixed in the others too
 	Dims   map[string]int          // by the name of a dimension, or of an input that has only one
 	Static bool                    // refuse to leave any open
+	Tiled  bool                    // prepare it for IREE's tiled convolutions
 }
 
 // Shapes returns the shape of each input once the options have been applied.

@@ -15,12 +15,13 @@ from iree.compiler import ir
 from iree.compiler.extras import onnx_importer
 from prepare import InvalidModel, fix_inputs, infer, upgrade
 from program import declare
+from stem import fold_strides
 from support import Unsupported, all_nodes, check_known, check_lowerable
 
 LIBRARY_ERRORS = (DecodeError, onnx.checker.ValidationError, onnx_importer.OnnxImportError, ir.MLIRError)
 
 
-def convert(path: Path, shapes: dict[str, list[int]]) -> None:
+def convert(path: Path, shapes: dict[str, list[int]], *, tiled: bool) -> None:
     model = onnx.load(path, format="protobuf", load_external_data=False)
     # The graph's name becomes the function's, and part of symbols.
     model.graph.name = re.sub(r"[^A-Za-z0-9]+", "_", model.graph.name).strip("_") or "main"
@@ -32,6 +33,8 @@ def convert(path: Path, shapes: dict[str, list[int]]) -> None:
     insert_checks(model.graph, shapes.keys())
     model = infer(model)
     weights.restore(model.graph, large)
+    if tiled:
+        fold_strides(model.graph)
 
     for node in all_nodes(model.graph):  # a node's name becomes the location in the compiler's messages
         node.name = node.name if node.name == MARK else f"{node.op_type} in node {node.name}"
@@ -51,7 +54,7 @@ def convert(path: Path, shapes: dict[str, list[int]]) -> None:
 if __name__ == "__main__":
     request, refusal = json.loads(Path("request.json").read_bytes()), Path("refusal.json")
     try:
-        convert(Path(request["path"]), request["shapes"])
+        convert(Path(request["path"]), request["shapes"], tiled=request["tiled"])
     except Unsupported as error:
         refusal.write_text(json.dumps({"unsupported": error.nodes}))
     except (InvalidModel, *LIBRARY_ERRORS) as error:
