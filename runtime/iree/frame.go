@@ -24,8 +24,10 @@ func (r *recording) run(ctx context.Context, f *frame, inputs, outputs []Tensor)
 	f.Buffers[0] = f.arena
 	// Inputs are always copied: compiled code may overwrite its arguments, and the bytecode does not say when.
 	for i := range inputs {
-		room := f.arena[r.inputs[i].Range.Offset:]
-		clear(room[copy(room, inputs[i].Data):][:inputMargin])
+		start := r.inputs[i].Range.Offset
+		end := start + copy(f.arena[start:], inputs[i].Data)
+		clear(f.arena[start-inputMargin : start])
+		clear(f.arena[end : end+inputMargin])
 	}
 	for i := range outputs {
 		output, value := &outputs[i], &r.outputs[i]

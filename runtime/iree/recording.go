@@ -18,8 +18,8 @@ const (
 	maxTemporaries, maxLargeTemporaries, largeArena = 64, 4, 64 << 20
 	// From this size, writing straight into the caller's output beats copying to it.
 	directThreshold = 8 << 10
-	// The zero bytes after each input. Some of IREE's code, such as that for ONNX's GridSample, reads past its input,
-	// and would otherwise mix the next tensor into its result.
+	// The zero bytes on each side of an input. Some of IREE's code, such as that for ONNX's GridSample, reads outside
+	// its input, and would otherwise mix whatever lies there into its result.
 	inputMargin = 256
 )
 
@@ -74,7 +74,7 @@ func (r *recording) takes(inputs []Tensor) bool {
 
 // layOut moves p's ranges to where the recording has them. It returns nil if that would waste memory.
 func layOut(p *plan.Plan) *recording {
-	r := &recording{inputs: p.Inputs, outputs: p.Outputs, buffers: [][]byte{nil}}
+	r := &recording{inputs: p.Inputs, outputs: p.Outputs, buffers: [][]byte{nil}, arenaSize: inputMargin}
 	places, writable := make([]plan.Range, len(p.Buffers)), 0
 	for i, buffer := range p.Buffers {
 		if !buffer.Writable() || standsAlone(p, i) {

@@ -166,9 +166,9 @@ func TestFaultInKernelIsAnError(t *testing.T) {
 	assert.Panics(t, func() { nowhere.Type++ }, "Go must still get its own faults")
 }
 
-func TestReadJustPastAnInputSeesZeros(t *testing.T) {
+func TestReadJustOutsideAnInputSeesZeros(t *testing.T) {
 	f := function(t, open(t, compile(t, "basic")), "lookup")
-	assert.Equal(t, vector[float32](0, 0, 0), run(t, f, ramp(8), vector[int64](8, 16, 71))[0])
+	assert.Equal(t, vector[float32](0, 0, 0, 0, 0), run(t, f, ramp(8), vector[int64](8, 16, 71, -1, -64))[0])
 }
 
 func TestDenormalsFlushInKernelsOnly(t *testing.T) {
