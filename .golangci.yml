@@ -6,8 +6,14 @@ linters:
     presets: [std-error-handling]
   settings:
     errcheck:
-      # Generators and reports print into buffers, or to a terminal whose failure leaves nobody to tell.
-      exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
+      exclude-functions:
+        # Generators and reports print into buffers, or to a terminal whose failure leaves nobody to tell.
+        - fmt.Fprint
+        - fmt.Fprintf
+        - fmt.Fprintln
+        # These return their receiver, for chaining.
+        - (*github.com/ireego/ireego/internal/diag.Error).Notef
+        - (*github.com/ireego/ireego/internal/diag.Error).Hintf
 formatters:
   enable: [gofmt]
 issues:
