@@ -13,7 +13,7 @@ import (
 
 // library makes a static library: it records the model into a program, places that, prints it and compiles it.
 func (j *job) library() error {
-	p, objectPath, err := j.record()
+	p, objects, err := j.record()
 	if err != nil {
 		return err
 	}
@@ -31,10 +31,11 @@ func (j *job) library() error {
 	defer os.RemoveAll(work)
 	l := glue.Library{Manifest: &j.manifest, Program: p}
 	if functions := p.DispatchFunctions(); functions != nil {
-		if l.Imports, err = readImports(objectPath); err != nil {
+		// Only a model that was compiled whole, into one object, can have imports.
+		if l.Imports, err = readImports(objects[0]); err != nil {
 			return err
 		}
-		if l.Object, err = j.adoptObject(objectPath, functions, work); err != nil {
+		if l.Object, err = j.adoptObjects(objects, functions, work); err != nil {
 			return err
 		}
 		j.manifest.Imports = l.Imports

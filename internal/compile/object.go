@@ -25,10 +25,11 @@ const mergeScript = `SECTIONS {
 
 var cIdentifier = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 
-// adoptObject rewrites IREE's object so that the glue can call its dispatch functions directly, under names that
+// adoptObjects makes IREE's objects into one whose dispatch functions the glue can call directly, under names that
 // cannot collide with another model's. The tables that a loader would use are dropped.
-func (j *job) adoptObject(path string, functions []string, work string) ([]byte, error) {
+func (j *job) adoptObjects(paths, functions []string, work string) ([]byte, error) {
 	var rename, roots strings.Builder
+	rename.WriteString("--wildcard --localize-symbol *_library_query\n") // each object has one, of the same name
 	for _, function := range functions {
 		symbol := glue.DispatchSymbol(j.Name, function)
 		fmt.Fprintf(&rename, "--redefine-sym %q --globalize-symbol %s\n", function+"="+symbol, symbol)
@@ -40,12 +41,14 @@ func (j *job) adoptObject(path string, functions []string, work string) ([]byte,
 		}
 	}
 	result := filepath.Join(j.dir, glue.ObjectFile(j.Name))
-	for _, step := range [][]string{
-		{"objcopy", "@rename", path, "renamed.o"},
-		slices.Concat([]string{"gcc"}, j.Codegen.CFlags, []string{"-r", "-nostdlib", "-Wl,--gc-sections,@roots", "-T", "merge.ld", "renamed.o", "-o", "merged.o"}),
-		// This drops what only the discarded code called, which would otherwise be pulled out of the C library.
-		{"objcopy", "--strip-unneeded", "merged.o", result},
-	} {
+	merge := slices.Concat([]string{"gcc"}, j.Codegen.CFlags, []string{"-r", "-nostdlib", "-Wl,--gc-sections,@roots", "-T", "merge.ld", "-o", "merged.o"})
+	var steps [][]string
+	for i, path := range paths {
+		renamed := fmt.Sprintf("renamed%d.o", i)
+		steps, merge = append(steps, []string{"objcopy", "@rename", path, renamed}), append(merge, renamed)
+	}
+	// The last step drops what only the discarded code called, which would otherwise be pulled out of the C library.
+	for _, step := range append(steps, merge, []string{"objcopy", "--strip-unneeded", "merged.o", result}) {
 		if _, err := j.runGNU(work, step[0], step[1:]...); err != nil {
 			return nil, err
 		}

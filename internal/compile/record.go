@@ -2,6 +2,7 @@ package compile
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 
@@ -15,11 +16,11 @@ import (
 	"github.com/ireego/ireego/internal/plan"
 )
 
-// record returns the model as one program, and the path of the object that holds its dispatch functions, if any.
-func (j *job) record() (*program.Program, string, error) {
+// record returns the model as one program, and the paths of the objects that hold its dispatch functions.
+func (j *job) record() (*program.Program, []string, error) {
 	switch {
 	case j.model.format == formatVMFB:
-		return nil, "", diag.Errorf(diag.Input, "%s is already compiled, and runs only on the host", j.model.path).
+		return nil, nil, diag.Errorf(diag.Input, "%s is already compiled, and runs only on the host", j.model.path).
 			Hintf("give the .tflite, .onnx or MLIR file that it was made from")
 	case j.model.isGraph():
 		return j.recordLayers()
@@ -28,29 +29,29 @@ func (j *job) record() (*program.Program, string, error) {
 }
 
 // recordWhole leaves all of a model to IREE.
-func (j *job) recordWhole() (*program.Program, string, error) {
+func (j *job) recordWhole() (*program.Program, []string, error) {
 	mlir, err := j.importMLIR(true)
 	if err != nil {
-		return nil, "", err
+		return nil, nil, err
 	}
 	r, err := j.recordFunctions(mlir, j.Function)
 	if err != nil {
-		return nil, "", err
+		return nil, nil, err
 	}
 	if err := j.describeFunction(r.vmfb); err != nil {
-		return nil, "", err
+		return nil, nil, err
 	}
 	for i, output := range r.plans[0].Outputs {
 		j.manifest.Outputs[i].Shape = output.Shape // a declaration may leave open what the plan settles
 	}
-	return program.FromPlan(r.plans[0], r.access, j.alignment()), r.object, nil
+	return program.FromPlan(r.plans[0], r.access, j.alignment()), []string{r.object}, nil
 }
 
 // recordLayers gives each layer to a tuned kernel or, as a function of its own, to IREE.
-func (j *job) recordLayers() (*program.Program, string, error) {
+func (j *job) recordLayers() (*program.Program, []string, error) {
 	g, err := j.graph()
 	if err != nil {
-		return nil, "", err
+		return nil, nil, err
 	}
 	var choices kernel.Choices
 	if !j.Generic {
@@ -62,25 +63,28 @@ func (j *job) recordLayers() (*program.Program, string, error) {
 			generic = append(generic, node)
 		}
 	}
-	var r recording
-	plans := map[*graph.Node]*plan.Plan{}
-	if generic != nil {
-		mlir, functions, err := lower.Layers(generic, j.lowerOptions())
+	units, functions := lower.Layers(generic, j.lowerOptions())
+	var objects []string
+	byFunction, access := map[string]*plan.Plan{}, program.Access{}
+	for i, unit := range units {
+		if len(units) > 1 {
+			j.tools.Progressf("compiling the layers of %s: part %d of %d", j.Name, i+1, len(units))
+		}
+		r, err := j.recordFunctions(unit.MLIR, unit.Functions...)
 		if err != nil {
-			return nil, "", err
+			return nil, nil, err
 		}
-		names := make([]string, len(generic))
-		for i, node := range generic {
-			names[i] = functions[node]
+		for k, function := range unit.Functions {
+			byFunction[function] = r.plans[k]
 		}
-		if r, err = j.recordFunctions(mlir, names...); err != nil {
-			return nil, "", err
-		}
-		for i, node := range generic {
-			plans[node] = r.plans[i]
-		}
+		maps.Copy(access, r.access)
+		objects = append(objects, r.object)
 	}
-	return program.FromGraph(g, choices, plans, r.access, j.alignment()), r.object, nil
+	plans := map[*graph.Node]*plan.Plan{}
+	for node, function := range functions {
+		plans[node] = byFunction[function]
+	}
+	return program.FromGraph(g, choices, plans, access, j.alignment()), objects, nil
 }
 
 // recording is what IREE made of some functions.

@@ -6,6 +6,7 @@ package lower
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/ireego/ireego/internal/compile/expr"
 	"github.com/ireego/ireego/internal/compile/graph"
@@ -37,21 +38,42 @@ func Module(g *graph.Graph, o Options) ([]byte, error) {
 	return m.bytes(), nil
 }
 
+// Unit is the input of one run of iree-compile. No two units of a model have a function or a kernel of the same name.
+type Unit struct {
+	MLIR      []byte
+	Functions []string
+}
+
+// functionsPerUnit keeps compile time linear: IREE's grows with the square of the symbols in a module.
+const functionsPerUnit = 64
+
 // Layers writes a function for each node, from its Activations to its Outputs, and returns their names.
 // Nodes that come to the same text share one.
-func Layers(nodes []*graph.Node, o Options) (mlir []byte, functions map[*graph.Node]string, err error) {
-	m := newModule(o)
+func Layers(nodes []*graph.Node, o Options) (units []Unit, functions map[*graph.Node]string) {
+	write := func(m *module, n *graph.Node) string { return m.function(n.Activations(), []*graph.Node{n}, n.Outputs) }
 	functions = map[*graph.Node]string{}
-	written := map[string]string{}
+	var distinct []*graph.Node
+	all, written := newModule(o), map[string]string{}
 	for _, n := range nodes {
-		text := m.function(n.Activations(), []*graph.Node{n}, n.Outputs)
+		text := write(all, n)
 		if written[text] == "" {
-			written[text] = fmt.Sprint("layer", len(written))
-			fmt.Fprintf(&m.functions, "func.func @%s%s", written[text], text)
+			written[text], distinct = fmt.Sprint("layer", len(written)), append(distinct, n)
 		}
 		functions[n] = written[text]
 	}
-	return m.bytes(), functions, nil
+
+	kernelsNamed := map[string]int{}
+	for part := range slices.Chunk(distinct, functionsPerUnit) {
+		m := newModule(o)
+		m.kernelsNamed = kernelsNamed
+		var names []string
+		for _, n := range part {
+			fmt.Fprintf(&m.functions, "func.func @%s%s", functions[n], write(m, n))
+			names = append(names, functions[n])
+		}
+		units = append(units, Unit{m.bytes(), names})
+	}
+	return units, functions
 }
 
 // function is a function while it is written.

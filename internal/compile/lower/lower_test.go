@@ -29,8 +29,9 @@ func dense(t tensor.Type, first byte) *graph.Node {
 
 func TestEqualLayersShareAFunctionAndEqualShapesShareCode(t *testing.T) {
 	nodes := []*graph.Node{dense(tensor.Float32, 1), dense(tensor.Float32, 2), dense(tensor.Float32, 1)}
-	mlir, functions, err := lower.Layers(nodes, lower.Options{})
-	require.NoError(t, err)
+	units, functions := lower.Layers(nodes, lower.Options{})
+	require.Len(t, units, 1)
+	mlir := units[0].MLIR
 	assert.Equal(t, functions[nodes[0]], functions[nodes[2]])
 	assert.NotEqual(t, functions[nodes[0]], functions[nodes[1]])
 	assert.Equal(t, 1, strings.Count(string(mlir), "stream.executable.export"))
