@@ -64,6 +64,7 @@ type Nest struct {
 	Layer
 	Stage
 	Source
+	bytewise bool // self_copy moves one byte at a time
 }
 
 // New starts a kernel, and defines the types self_input, self_staged and self_output.
@@ -81,15 +82,20 @@ func (n *Nest) Direct() bool {
 // Copies reports whether the nest calls self_copy.
 func (n *Nest) Copies() bool { return !n.Direct() && !n.Depthwise() }
 
+// Narrow reports whether windows are tall and their taps too small to copy as words, as over a spectrogram.
+func (n *Nest) Narrow() bool {
+	const fewestRows, mostRows = 4, 16 // a column is unrolled
+	return n.bytewise && n.Groups == 1 && n.TapSize() < 4 && n.Y.Dilation*n.X.Dilation == 1 && fewestRows <= n.Y.Taps && n.Y.Taps <= min(mostRows, n.Y.In)
+}
+
 // AddPlainCopy defines self_copy for a PlainStage.
 func (n *Nest) AddPlainCopy(c target.Codegen) {
 	if !n.Copies() {
 		return
 	}
-	n.Add(templates, "copy", map[string]any{
-		"Aligned":   n.TapSize()*n.ItemSize%4 == 0,
-		"Unaligned": kernel.ArmWith(target.Unaligned)(c),
-	})
+	aligned, unaligned := n.TapSize()*n.ItemSize%4 == 0, kernel.ArmWith(target.Unaligned)(c)
+	n.bytewise = !aligned && !unaligned
+	n.Add(templates, "copy", map[string]any{"Aligned": aligned, "Unaligned": unaligned})
 }
 
 // Kernel completes the routine. Data has an equal part for each pass.
