@@ -49,7 +49,7 @@ func TestScripts(t *testing.T) {
 				}
 				return err == nil, nil
 			case "full":
-				return os.Getenv("IREEGO_TEST_FULL") != "", nil
+				return testenv.Full(), nil
 			}
 			return false, fmt.Errorf("unknown condition %q", name)
 		},

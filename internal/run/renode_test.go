@@ -42,7 +42,7 @@ var renodeBoards = []struct {
 // Renode is driven from its console, since its servers listen on every interface. It is slow to start, so it starts once.
 func TestRealBoardsBootInRenode(t *testing.T) {
 	renode, err := exec.LookPath("renode")
-	if err != nil || os.Getenv("IREEGO_TEST_FULL") == "" {
+	if err != nil || !testenv.Full() {
 		t.Skip("needs IREEGO_TEST_FULL=1, in a conda environment with renode-cli")
 	}
 	tools, source := testenv.Toolchain(t), compile.File(filepath.Join(testenv.Root(t), "examples", "digits", "digits.tflite"))

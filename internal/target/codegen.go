@@ -41,7 +41,7 @@ var features = map[Arch][]Feature{
 	Arm64: {FPU, Unaligned, NEON, DotProd, I8MM, SVE},
 }
 
-// Codegen is all that the compiler needs to know of a profile. Targets with equal Codegen share their builds.
+// Codegen is all that the compiler needs to know of a profile.
 type Codegen struct {
 	Arch     Arch
 	WordSize int       // bytes in a pointer

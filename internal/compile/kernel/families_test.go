@@ -29,7 +29,7 @@ const usualSeeds = 2
 func seeds(t *testing.T) (first, last uint64) {
 	text := os.Getenv("IREEGO_TEST_SEEDS")
 	switch {
-	case text == "" && os.Getenv("IREEGO_TEST_FULL") != "":
+	case text == "" && testenv.Full():
 		return 1, 20
 	case text == "":
 		return 1, usualSeeds

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"os"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -14,6 +13,7 @@ import (
 	"github.com/ireego/ireego/internal/compile/kernel"
 	"github.com/ireego/ireego/internal/target"
 	"github.com/ireego/ireego/internal/tensor"
+	"github.com/ireego/ireego/internal/testenv"
 )
 
 func image(height, width, channels int) tensor.Shape { return tensor.Shape{1, height, width, channels} }
@@ -73,7 +73,7 @@ func TestEachLayerGetsItsKernelAndIsExact(t *testing.T) {
 // The property test of all families goes through the compiler. This one is cheap enough for long rows and deep windows.
 func TestRandomLayersAreExactWhereverTheirOutputLies(t *testing.T) {
 	seeds := uint64(3)
-	if os.Getenv("IREEGO_TEST_FULL") != "" {
+	if testenv.Full() {
 		seeds = 40
 	}
 	for seed := range seeds {

@@ -1,7 +1,6 @@
 package portable_test
 
 import (
-	"os"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -17,7 +16,7 @@ import (
 
 func TestTwoThirdsOfTheGenericInstructionsAtMost(t *testing.T) {
 	models := []string{"kws_ref_model", "ad01_int8"}
-	if os.Getenv("IREEGO_TEST_FULL") != "" {
+	if testenv.Full() {
 		models = append(models, "vww_96_int8", "pretrainedResnet_quant")
 	}
 	for _, model := range models {
