@@ -21,7 +21,7 @@ import (
 
 // Contenders take turns, round after round. A turn is some batches of calls, and the fastest batch of all counts.
 const (
-	rounds       = 4
+	rounds       = 8
 	batchTime    = time.Millisecond // or one call, if that is longer
 	turnTime     = 100 * time.Millisecond
 	leastBatches = 6

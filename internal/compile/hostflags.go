@@ -15,22 +15,31 @@ var hostFlags = []string{
 	"--iree-llvmcpu-stack-allocation-limit=262144", // tiled kernels take up to 70 KB
 }
 
-// Tiling lays out the operands of matrix products and convolutions for IREE's hand-written kernels.
-var (
-	// A module tiles its weights when it is loaded.
-	moduleTiling = []string{
-		"--iree-llvmcpu-enable-ukernels=all",
+// needsUkernels matches the ONNX operators that are fast only on IREE's hand-written kernels.
+var needsUkernels = regexp.MustCompile(`onnx\.(Conv|MatMulInteger|QLinear|DequantizeLinear)`)
+
+// moduleTiling lays out the operands of matrix products and convolutions for the processor's vectors.
+// A module does that to its weights when it is loaded.
+func (j *job) moduleTiling(mlir []byte) []string {
+	kernels := []string{"--iree-llvmcpu-enable-ukernels=all"}
+	if j.isStaticONNX() && !needsUkernels.Match(mlir) {
+		// These suit float products of fixed sizes, as in a transformer, and slow those of open sizes. One that has
+		// absorbed a transpose can lose its tiling, and generated code does attention's small ones in a third of the time.
+		kernels = []string{"--iree-global-opt-propagate-transposes=false", "--iree-llvmcpu-enable-ukernels=none"}
+	}
+	return append(kernels,
 		"--iree-opt-data-tiling",
 		"--iree-dispatch-creation-experimental-set-data-tiling-ops=matmul",
 		"--iree-dispatch-creation-experimental-set-data-tiling-ops=convolution",
-	}
-	// A library has no such moment. The compiler can tile weights itself, but only those of matrix products.
-	libraryTiling = []string{
-		"--iree-llvmcpu-enable-ukernels=all",
-		"--iree-global-opt-data-tiling",
-		"--iree-global-opt-use-im2col-for-convs",
-	}
-)
+	)
+}
+
+// A library is not loaded. The compiler can tile its weights itself, but only those of matrix products.
+var libraryTiling = []string{
+	"--iree-llvmcpu-enable-ukernels=all",
+	"--iree-global-opt-data-tiling",
+	"--iree-global-opt-use-im2col-for-convs",
+}
 
 // tilingThreshold is the size of program, mostly weights, below which tiling gains less than it costs to compile.
 const tilingThreshold = 64 << 10

@@ -36,7 +36,7 @@ func (j *job) compileModule() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	dir, err := j.compileFastest(mlir, j.targetFlags(), moduleTiling)
+	dir, err := j.compileFastest(mlir, j.targetFlags(), j.moduleTiling(mlir))
 	if err != nil {
 		return nil, err
 	}

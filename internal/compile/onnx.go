@@ -13,6 +13,15 @@ func (j *job) importONNX(static bool) ([]byte, error) {
 	return j.model.onnx.Import(j.ctx, j.tools, onnx.Options{Shapes: j.Shapes, Dims: j.Dims, Static: static, Tiled: !static && !j.Generic})
 }
 
+// isStaticONNX reports whether the model is ONNX, with no dimension of its inputs left open.
+func (j *job) isStaticONNX() bool {
+	if j.model.format != formatONNX {
+		return false
+	}
+	_, err := j.model.onnx.Shapes(onnx.Options{Shapes: j.Shapes, Dims: j.Dims, Static: true})
+	return err == nil
+}
+
 // unlowered matches an operator that the importer took, and that the compiler then could not lower. The importer gives
 // each operation its node for a location.
 var unlowered = regexp.MustCompile(`loc\((?:callsite\(|fused\[)*"((?:[^"\\]|\\.)*)".*failed to legalize operation`)
