@@ -55,7 +55,7 @@ func (j *job) moduleMLIR() ([]byte, error) {
 		return nil, err
 	}
 	j.manifest.Function = "main"
-	return lower.Module(g, j.lowerOptions())
+	return lower.Module(g, j.lowerOptions()), nil
 }
 
 // describeFunction puts the entry point and its signature in the manifest. A .vmfb keeps all of its entry points,

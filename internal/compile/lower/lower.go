@@ -22,7 +22,7 @@ type Options struct {
 
 // Module writes the whole graph as the function main, which takes the inputs and then each state's Current, and returns
 // the outputs and then each state's Next.
-func Module(g *graph.Graph, o Options) ([]byte, error) {
+func Module(g *graph.Graph, o Options) []byte {
 	var arguments, results []*graph.Tensor
 	for _, port := range g.Inputs {
 		arguments = append(arguments, port.Tensor)
@@ -35,7 +35,7 @@ func Module(g *graph.Graph, o Options) ([]byte, error) {
 	}
 	m := newModule(o)
 	fmt.Fprintf(&m.functions, "func.func @main%s", m.function(arguments, g.Nodes, results))
-	return m.bytes(), nil
+	return m.bytes()
 }
 
 // Unit is the input of one run of iree-compile. No two units of a model have a function or a kernel of the same name.

@@ -27,8 +27,7 @@ func survive(t *testing.T, data []byte) {
 		require.NotEmpty(t, diag.From(err).Hint)
 		return
 	}
-	_, err = lower.Module(g, lower.Options{Codegen: target.Codegen{Hosted: len(data)%8 == 0}})
-	require.NoError(t, err)
+	require.NotEmpty(t, lower.Module(g, lower.Options{Codegen: target.Codegen{Hosted: len(data)%8 == 0}}))
 	random := rand.New(rand.NewPCG(1, 1))
 	for _, n := range g.Nodes[:min(len(g.Nodes), 50)] {
 		var inputs [][]byte
