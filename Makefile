@@ -1,4 +1,6 @@
 export PATH := $(CURDIR)/bin/tools:$(PATH)
+# Cached findings hold absolute paths, so a cache shared with another checkout reports on that one's files.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/tools/.golangci-cache
 
 IREEGO := bin/ireego
 DIGITS := examples/digits
