@@ -48,11 +48,9 @@ func (j *job) archive(g *glue.Glue, hasObject bool, work string) error {
 	if _, err := j.runGNU(work, "gcc", args...); err != nil {
 		return err
 	}
-	_, err := j.runGNU(work, "ar", append([]string{"rcsD", j.archivePath()}, objects...)...)
+	_, err := j.runGNU(work, "ar", append([]string{"rcsD", j.result().Archive()}, objects...)...)
 	return err
 }
-
-func (j *job) archivePath() string { return filepath.Join(j.dir, "lib"+j.Name+".a") }
 
 // stackMargin allows for the user's C library having a deeper memcpy or memset than the one that we measure with.
 const stackMargin = 32
@@ -71,7 +69,7 @@ func (j *job) measure(g *glue.Glue, p *program.Program, work string) error {
 		args = append(args, "-Wl,--unresolved-symbols=ignore-all") // custom kernels come with the user's firmware
 	}
 	const linked = "linked.elf"
-	if _, err := j.runGNU(work, "gcc", append(args, j.archivePath(), "-lm", "-o", linked)...); err != nil {
+	if _, err := j.runGNU(work, "gcc", append(args, j.result().Archive(), "-lm", "-o", linked)...); err != nil {
 		return err
 	}
 	flash, err := flashBytes(filepath.Join(work, linked), g.InvokeHooked)

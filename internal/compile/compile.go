@@ -135,6 +135,9 @@ func (j *job) newManifest() manifest.Manifest {
 	return m
 }
 
+// result is the build that the job is filling in.
+func (j *job) result() *Build { return &Build{Dir: j.dir, Manifest: &j.manifest} }
+
 func (j *job) write(name string, data []byte) error {
 	return os.WriteFile(filepath.Join(j.dir, name), data, 0o644)
 }

@@ -47,7 +47,8 @@ func (j *job) libraryFlags() []string {
 		fmt.Sprint("--iree-stream-resource-min-offset-alignment=", j.alignment()),
 		// The stream phase says which bindings are written.
 		"--dump-compilation-phases-to=" + ireePhases,
-		"--mlir-elide-elementsattrs-if-larger=16",
-		"--mlir-elide-resource-strings-if-larger=16",
-	})
+	}, elideConstants)
 }
+
+// elideConstants keeps the weights out of the phases that the compiler prints.
+var elideConstants = []string{"--mlir-elide-elementsattrs-if-larger=16", "--mlir-elide-resource-strings-if-larger=16"}

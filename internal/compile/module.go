@@ -24,7 +24,11 @@ func (j *job) module() error {
 		}
 	}
 	if !j.model.isGraph() {
-		if err := j.describeFunction(vmfb); err != nil {
+		module, err := hal.Read(vmfb)
+		if err != nil {
+			return fmt.Errorf("%s: %w", j.model.path, err)
+		}
+		if err := j.describeFunction(module); err != nil {
 			return err
 		}
 	}
@@ -55,16 +59,13 @@ func (j *job) moduleMLIR() ([]byte, error) {
 		return nil, err
 	}
 	j.manifest.Function = "main"
-	return lower.Module(g, j.lowerOptions()), nil
+	mlir, _ := lower.Module(g, j.lowerOptions())
+	return mlir, nil
 }
 
 // describeFunction puts the entry point and its signature in the manifest. A .vmfb keeps all of its entry points,
 // so where there are several and none was asked for, the choice is left to whoever runs it.
-func (j *job) describeFunction(vmfb []byte) error {
-	module, err := hal.Read(vmfb)
-	if err != nil {
-		return fmt.Errorf("%s: %w", j.model.path, err)
-	}
+func (j *job) describeFunction(module *hal.Module) error {
 	if j.Function == "" && len(module.Functions) > 1 {
 		return nil
 	}

@@ -38,7 +38,7 @@ func (j *job) recordWhole() (*program.Program, []string, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	if err := j.describeFunction(r.vmfb); err != nil {
+	if err := j.describeFunction(r.module); err != nil {
 		return nil, nil, err
 	}
 	for i, output := range r.plans[0].Outputs {
@@ -89,7 +89,7 @@ func (j *job) recordLayers() (*program.Program, []string, error) {
 
 // recording is what IREE made of some functions.
 type recording struct {
-	vmfb   []byte
+	module *hal.Module
 	plans  []*plan.Plan
 	access program.Access
 	object string
@@ -101,10 +101,14 @@ func (j *job) recordFunctions(mlir []byte, functions ...string) (recording, erro
 		return recording{}, err
 	}
 	r := recording{object: filepath.Join(dir, ireeObject)}
-	if r.vmfb, err = os.ReadFile(filepath.Join(dir, ireeModule)); err != nil {
+	vmfb, err := os.ReadFile(filepath.Join(dir, ireeModule))
+	if err != nil {
 		return r, err
 	}
-	if r.plans, err = hal.Record(r.vmfb, functions...); err != nil {
+	if r.module, err = hal.Read(vmfb); err == nil {
+		r.plans, err = hal.Record(r.module, functions...)
+	}
+	if err != nil {
 		return r, fmt.Errorf("%s cannot become a static library: %w", j.model.path, err)
 	}
 	stream, err := os.ReadFile(filepath.Join(dir, ireeStream))

@@ -43,6 +43,10 @@ var formatsByExtension = map[string]string{
 	".tflite": formatTFLite, ".lite": formatTFLite, ".onnx": formatONNX, ".mlir": formatMLIR, ".mlirbc": formatMLIR, ".vmfb": formatVMFB,
 }
 
+func (s Source) formatByName() string {
+	return formatsByExtension[strings.ToLower(filepath.Ext(s.path))]
+}
+
 // maxFileSize is all that a FlatBuffer or a protocol buffer can hold.
 const maxFileSize = 2 << 30
 
@@ -78,7 +82,7 @@ func (s Source) read() (*model, error) {
 	if err != nil {
 		return nil, diag.Errorf(diag.Input, "cannot read the model: %w", err).Hintf("check the file's permissions")
 	}
-	m := &model{Source: s, format: formatsByExtension[strings.ToLower(filepath.Ext(s.path))], data: data}
+	m := &model{Source: s, format: s.formatByName(), data: data}
 	if len(data) >= 8 && string(data[4:8]) == "TFL3" {
 		m.format = formatTFLite
 	}

@@ -19,13 +19,9 @@ var ErrNotStatic = errors.New("is not a static program")
 
 // Record turns functions of a module for any CPU into plans. The name "" stands for the only entry point.
 //
-// A plan lists only the buffers that it uses, inputs first, and its constants are parts of vmfb where they can be.
+// A plan lists only the buffers that it uses, inputs first, and its constants are parts of the .vmfb where they can be.
 // Its commands may overwrite its inputs.
-func Record(vmfb []byte, functions ...string) ([]*plan.Plan, error) {
-	m, err := Read(vmfb)
-	if err != nil {
-		return nil, err
-	}
+func Record(m *Module, functions ...string) ([]*plan.Plan, error) {
 	instance, err := m.Start(context.Background(), Options{})
 	if err != nil {
 		return nil, err

@@ -25,9 +25,17 @@ func forCore(t testing.TB, mlir []byte) []byte {
 
 func layers(t testing.TB) []byte { return forCore(t, haltest.Read(t, "testdata/layers.mlir")) }
 
+func record(vmfb []byte, functions ...string) ([]*plan.Plan, error) {
+	m, err := hal.Read(vmfb)
+	if err != nil {
+		return nil, err
+	}
+	return hal.Record(m, functions...)
+}
+
 func TestRecordLayers(t *testing.T) {
 	vmfb := layers(t)
-	plans, err := hal.Record(vmfb, "scale", "reshape", "constant", "splat")
+	plans, err := record(vmfb, "scale", "reshape", "constant", "splat")
 	require.NoError(t, err)
 	scale, reshape, constant, splat := plans[0], plans[1], plans[2], plans[3]
 
@@ -72,7 +80,7 @@ func TestRecordSaysWhyNot(t *testing.T) {
 		{layers(t), "number", "a bare number"},
 		{stateful, "", "keeps state in globals"},
 	} {
-		_, err := hal.Record(c.vmfb, c.function)
+		_, err := record(c.vmfb, c.function)
 		require.ErrorIs(t, err, hal.ErrNotStatic)
 		assert.ErrorContains(t, err, c.want)
 		assert.NotEmpty(t, diag.From(err).Hint)
@@ -81,7 +89,7 @@ func TestRecordSaysWhyNot(t *testing.T) {
 
 func TestConstantsFromStartUp(t *testing.T) {
 	mlir := haltest.Read(t, "testdata/start_up.mlir")
-	plans, err := hal.Record(forCore(t, mlir), "")
+	plans, err := record(forCore(t, mlir), "")
 	require.NoError(t, err)
 	commands := plans[0].Commands
 	require.Len(t, commands, 3, "the fill and the kernel of start-up come first")
@@ -90,7 +98,7 @@ func TestConstantsFromStartUp(t *testing.T) {
 
 	const begin, end = "util.global private @squares", "func.func"
 	filledOnly := string(mlir[:bytes.Index(mlir, []byte(begin))]) + string(bytes.ReplaceAll(mlir[bytes.Index(mlir, []byte(end)):], []byte("@squares"), []byte("@sevens")))
-	plans, err = hal.Record(forCore(t, []byte(filledOnly)), "")
+	plans, err = record(forCore(t, []byte(filledOnly)), "")
 	require.NoError(t, err)
 	require.Len(t, plans[0].Commands, 1)
 	sevens := plans[0].Commands[0].Ranges()[1]
@@ -144,7 +152,7 @@ func recordAll(t *testing.T, vmfb []byte) (recorded int) {
 		return 0
 	}
 	for _, f := range m.Functions[:min(len(m.Functions), 4)] {
-		plans, err := hal.Record(vmfb, f.Name)
+		plans, err := record(vmfb, f.Name)
 		if err != nil {
 			continue
 		}

@@ -51,7 +51,7 @@ type effort struct {
 var (
 	warmUp     = effort{50 * time.Millisecond, 2, 1000}
 	mainSeries = effort{500 * time.Millisecond, 10, 100_000}
-	sideSeries = effort{150 * time.Millisecond, 5, 1000} // for dispatches, and for each other number of threads
+	sideSeries = effort{150 * time.Millisecond, 5, 1000} // for layers, and for each other number of threads
 )
 
 // repeat makes a series of calls and returns the time of each.
@@ -82,6 +82,7 @@ type hostBench struct {
 	source    compile.Source
 	options   Options
 	arguments []iree.Tensor
+	schedule  compile.Schedule
 }
 
 func measureHost(ctx context.Context, tools *toolchain.Toolchain, source compile.Source, options Options) (*Profile, error) {
@@ -105,7 +106,7 @@ func measureHost(ctx context.Context, tools *toolchain.Toolchain, source compile
 	}
 	p := newProfile(host.Build().Manifest, options)
 	p.Latency, p.Host = new(latencyOf(times)), &Host{Threads: threads, WarmUpRuns: warmUps, Runs: len(times)}
-	if err := b.timeDispatches(ctx, host, p); err != nil {
+	if err := b.timeLayers(ctx, host, p); err != nil {
 		return nil, err
 	}
 	for fewer := 1; fewer < threads; fewer *= 2 {
@@ -128,6 +129,9 @@ func (b *hostBench) prepare(ctx context.Context, threads int) (*run.Host, error)
 		return nil, err
 	}
 	inputs, err := b.options.sample(host.Inputs())
+	if err == nil {
+		b.schedule, err = compile.ScheduleOf(ctx, b.tools, b.source, b.options.Run.Compile)
+	}
 	if err != nil {
 		host.Close()
 		return nil, err
@@ -169,30 +173,50 @@ func (b *hostBench) latencyWith(ctx context.Context, threads int) (Latency, erro
 	return latencyOf(times), nil
 }
 
-// timeDispatches fills in the layers and the peak memory. A dispatch that runs more than once in a call is one layer.
-func (b *hostBench) timeDispatches(ctx context.Context, host *run.Host, p *Profile) error {
-	times := map[string][]time.Duration{}
+// timeLayers fills in the layers and the peak memory.
+func (b *hostBench) timeLayers(ctx context.Context, host *run.Host, p *Profile) error {
+	var calls [][]iree.Command
 	_, err := sideSeries.atMost(b.options.Runs).repeat(ctx, func() error {
 		call, err := host.Function().Profile(ctx, b.arguments)
-		p.PeakMemory = max(p.PeakMemory, call.PeakMemory)
-		sums, counts := map[string]time.Duration{}, map[string]int{}
-		for _, command := range call.Commands {
-			sums[command.Name] += command.Time
-			counts[command.Name]++
-		}
-		for _, command := range call.Commands {
-			if times[command.Name] == nil {
-				p.Layers = append(p.Layers, Layer{Name: command.Name, Calls: counts[command.Name]})
-			}
-			if sum, pending := sums[command.Name]; pending {
-				times[command.Name] = append(times[command.Name], sum)
-				delete(sums, command.Name)
-			}
-		}
+		calls, p.PeakMemory = append(calls, call.Commands), max(p.PeakMemory, call.PeakMemory)
 		return err
 	})
-	for i, layer := range p.Layers {
-		p.Layers[i].Latency = new(latencyOf(times[layer.Name]))
+	p.Layers = append(p.Layers, layersOf(b.schedule, calls)...)
+	for _, layer := range b.schedule.Layers {
+		p.MACs += layer.MACs
+		p.FoldedMACs += layer.FoldedMACs
 	}
 	return err
+}
+
+// layersOf gives the time of each command to the model's layer that it works for. Any other command makes a layer of
+// its own, with all of its namesakes.
+func layersOf(schedule compile.Schedule, calls [][]iree.Command) (layers []Layer) {
+	for i, step := range schedule.Layers {
+		layers = append(layers, Layer{Name: step.Name, Step: &step, Fused: schedule.Fused[i]})
+	}
+	others, times := map[string]int{}, map[int][]time.Duration{}
+	for _, commands := range calls {
+		sums, counts, runs := map[int]time.Duration{}, map[int]int{}, map[string]int{}
+		for _, command := range commands {
+			at, known := schedule.Owners[compile.Run{Command: command.Name, Earlier: runs[command.Name]}]
+			runs[command.Name]++
+			if !known {
+				if at, known = others[command.Name]; !known {
+					at, layers = len(layers), append(layers, Layer{Name: command.Name})
+					others[command.Name] = at
+				}
+				counts[at]++
+				layers[at].Calls = max(layers[at].Calls, counts[at])
+			}
+			sums[at] += command.Time
+		}
+		for at, sum := range sums {
+			times[at] = append(times[at], sum)
+		}
+	}
+	for at, series := range times {
+		layers[at].Latency = new(latencyOf(series))
+	}
+	return layers
 }

@@ -67,11 +67,12 @@ type Cost struct {
 	Latency        *Latency `json:"latency_ns,omitempty"`
 }
 
-// Layer is a step of a static library's plan or, on the host, every run of one dispatch.
+// Layer is a step of a static library's plan. On the host it is a layer of a .tflite model, or every run of one dispatch.
 type Layer struct {
 	Name string `json:"name"`
 	*Step
-	Calls int `json:"calls,omitempty"` // on the host, how often the dispatch ran in one call of the model
+	Calls int   `json:"calls,omitempty"`        // on the host, how often the dispatch ran in one call of the model
+	Fused []int `json:"fused_layers,omitempty"` // on the host, the other layers whose work is in this one's time
 	Cost
 }
 

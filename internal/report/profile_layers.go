@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,26 +17,39 @@ type layerColumn struct {
 	cell   func(profile.Layer) string
 }
 
+// modelColumns say what a layer is.
+var modelColumns = []layerColumn{
+	{"layer", 'n', func(l profile.Layer) string { return l.Name }},
+	{"operator", 'd', ofModelLayer(func(l profile.Layer) string { return l.Operator })},
+	{"shapes", 'd', ofModelLayer(func(l profile.Layer) string { return flow(l.Inputs, l.Outputs) })},
+	{"kernel", 'd', ofModelLayer(kernelCell)},
+	{"at compile time", 'd', ofModelLayer(func(l profile.Layer) string {
+		return unlessZero(l.FoldedMACs, func(n int64) string { return shortCount(n) + " MACs folded" })
+	})},
+	{"MACs", 'r', ofModelLayer(func(l profile.Layer) string { return unlessZero(l.MACs, shortCount) })},
+}
+
 func stepColumns(inCycles bool) []layerColumn {
 	efficiency := "ins/MAC"
 	if inCycles {
 		efficiency = "cyc/MAC"
 	}
-	return []layerColumn{
-		{"layer", 'n', func(l profile.Layer) string { return l.Name }},
-		{"operator", 'd', ofModelLayer(func(l profile.Layer) string { return l.Operator })},
-		{"shapes", 'd', ofModelLayer(func(l profile.Layer) string { return flow(l.Inputs, l.Outputs) })},
-		{"kernel", 'd', ofModelLayer(func(l profile.Layer) string { return l.Kernel })},
-		{"at compile time", 'd', func(l profile.Layer) string {
-			return unlessZero(l.FoldedMACs, func(n int64) string { return shortCount(n) + " MACs folded" })
-		}},
-		{"MACs", 'r', func(l profile.Layer) string { return unlessZero(l.MACs, shortCount) }},
+	return slices.Concat(modelColumns, []layerColumn{
 		{"instrs", 'r', func(l profile.Layer) string { return unlessNil(l.Instructions) }},
 		{"cycles", 'r', func(l profile.Layer) string { return unlessNil(l.Cycles()) }},
 		{efficiency, 'r', func(l profile.Layer) string { return perMAC(l.Best().Value, l.MACs) }},
 		{"weights", 'r', func(l profile.Layer) string { return unlessZero(l.WeightBytes, Bytes) }},
 		{"live RAM", 'r', func(l profile.Layer) string { return Bytes(l.LiveBytes) }},
+	})
+}
+
+// kernelCell gives "vector", or for a layer whose time includes that of others, "generic, with 6, 7".
+func kernelCell(l profile.Layer) string {
+	text, joint := l.Kernel, ", with "
+	for _, other := range l.Fused {
+		text, joint = fmt.Sprint(text, joint, other), ", "
 	}
+	return text
 }
 
 // ofModelLayer leaves a cell empty for a bare dispatch, whose name says all that is known of it.
@@ -51,15 +65,30 @@ func ofModelLayer(cell func(profile.Layer) string) func(profile.Layer) string {
 var dispatchColumns = []layerColumn{
 	{"dispatch", 'n', func(l profile.Layer) string { return l.Name }},
 	{"calls", 'r', func(l profile.Layer) string { return Count(l.Calls) }},
-	{"min", 'r', func(l profile.Layer) string { return duration(l.Latency.Min) }},
-	{"median", 'r', func(l profile.Layer) string { return duration(l.Latency.Median) }},
-	{"p99", 'r', func(l profile.Layer) string { return duration(l.Latency.P99) }},
+}
+
+var latencyColumns = []layerColumn{
+	{"min", 'r', ofLatency(func(l *profile.Latency) time.Duration { return l.Min })},
+	{"median", 'r', ofLatency(func(l *profile.Latency) time.Duration { return l.Median })},
+	{"p99", 'r', ofLatency(func(l *profile.Latency) time.Duration { return l.P99 })},
+}
+
+// ofLatency leaves a cell empty for a layer that has no code of its own.
+func ofLatency(pick func(*profile.Latency) time.Duration) func(profile.Layer) string {
+	return func(l profile.Layer) string {
+		if l.Latency == nil {
+			return ""
+		}
+		return duration(pick(l.Latency))
+	}
 }
 
 func (r *Profiled) layerSheet() sheet {
 	s, columns := sheet{Title: "Time by layer", Header: []string{"#"}, Layout: "r", HasBars: true}, stepColumns(r.Cycles() != nil)
-	if r.Host != nil {
-		s.Title, columns = "Time by dispatch", dispatchColumns
+	if r.Host != nil && len(r.Layers) > 0 && r.Layers[0].IsDispatch() {
+		s.Title, columns = "Time by dispatch", slices.Concat(dispatchColumns, latencyColumns)
+	} else if r.Host != nil {
+		columns = slices.Concat(modelColumns, latencyColumns)
 	}
 	for _, c := range columns {
 		s.Header, s.Layout = append(s.Header, c.title), s.Layout+string(c.layout)

@@ -5,8 +5,10 @@
 package lower
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/ireego/ireego/internal/compile/expr"
 	"github.com/ireego/ireego/internal/compile/graph"
@@ -20,9 +22,27 @@ type Options struct {
 	Tuned   bool
 }
 
+// Passage is the part of the MLIR that computes one node.
+type Passage struct {
+	Form        Form
+	First, Last int // lines, counted from 1
+	WeightBytes int // of the constants that no earlier node uses
+}
+
+// Form is a way to write a node.
+type Form int
+
+// The forms.
+const (
+	View      Form = iota // its input, under another shape
+	Tiles                 // dispatches in the vector dialect
+	Pointwise             // a linalg.generic, which IREE may fuse into the next
+	Loops                 // a dispatch of plain loops
+)
+
 // Module writes the whole graph as the function main, which takes the inputs and then each state's Current, and returns
-// the outputs and then each state's Next.
-func Module(g *graph.Graph, o Options) []byte {
+// the outputs and then each state's Next. It also says what it wrote for each node.
+func Module(g *graph.Graph, o Options) ([]byte, []Passage) {
 	var arguments, results []*graph.Tensor
 	for _, port := range g.Inputs {
 		arguments = append(arguments, port.Tensor)
@@ -34,8 +54,15 @@ func Module(g *graph.Graph, o Options) []byte {
 		arguments, results = append(arguments, state.Current), append(results, state.Next)
 	}
 	m := newModule(o)
-	fmt.Fprintf(&m.functions, "func.func @main%s", m.function(arguments, g.Nodes, results))
-	return m.bytes()
+	text, passages := m.function(arguments, g.Nodes, results)
+	fmt.Fprintf(&m.functions, "func.func @main%s", text)
+	mlir := m.bytes()
+	heading := bytes.Count(mlir, []byte("\n")) - strings.Count(text, "\n") + 1
+	for i := range passages {
+		passages[i].First += heading
+		passages[i].Last += heading
+	}
+	return mlir, passages
 }
 
 // Unit is the input of one run of iree-compile. No two units of a model have a function or a kernel of the same name.
@@ -50,7 +77,10 @@ const functionsPerUnit = 64
 // Layers writes a function for each node, from its Activations to its Outputs, and returns their names.
 // Nodes that come to the same text share one.
 func Layers(nodes []*graph.Node, o Options) (units []Unit, functions map[*graph.Node]string) {
-	write := func(m *module, n *graph.Node) string { return m.function(n.Activations(), []*graph.Node{n}, n.Outputs) }
+	write := func(m *module, n *graph.Node) string {
+		text, _ := m.function(n.Activations(), []*graph.Node{n}, n.Outputs)
+		return text
+	}
 	functions = map[*graph.Node]string{}
 	var distinct []*graph.Node
 	all, written := newModule(o), map[string]string{}
@@ -81,20 +111,24 @@ type function struct {
 	*module
 	builder
 	writing *graph.Node
+	passage Passage                 // of that node
 	tensors map[*graph.Tensor]value // each in whatever shape it was made
 	loaded  map[string]value        // constants, by their global
 }
 
-// function returns the text of a function, from the end of its name onwards.
-func (m *module) function(arguments []*graph.Tensor, nodes []*graph.Node, results []*graph.Tensor) string {
+// function returns the text of a function, from the end of its name onwards, and the passages of its body.
+func (m *module) function(arguments []*graph.Tensor, nodes []*graph.Node, results []*graph.Tensor) (string, []Passage) {
 	f := &function{module: m, tensors: map[*graph.Tensor]value{}, loaded: map[string]value{}}
 	parameters := join(arguments, func(t *graph.Tensor) string {
 		f.tensors[t] = f.tensor(t.Shape, elementType(t.Type))
 		return f.tensors[t].typed() + encoding(t)
 	})
+	var passages []Passage
 	for _, n := range nodes {
-		f.writing = n
-		f.tensors[n.Outputs[0]] = f.node(n)
+		f.writing, f.passage = n, Passage{First: f.lines + 1}
+		f.tensors[n.Outputs[0]], f.passage.Form = f.node(n)
+		f.passage.Last = f.lines
+		passages = append(passages, f.passage)
 	}
 	var returned []value
 	types := join(results, func(t *graph.Tensor) string {
@@ -102,7 +136,7 @@ func (m *module) function(arguments []*graph.Tensor, nodes []*graph.Node, result
 		return string(returned[len(returned)-1].kind) + encoding(t)
 	})
 	f.line("return %s : %s", names(returned), kinds(returned))
-	return fmt.Sprintf("(%s) -> (%s) {\n%s}\n", parameters, types, &f.text)
+	return fmt.Sprintf("(%s) -> (%s) {\n%s}\n", parameters, types, &f.text), passages
 }
 
 // encoding tells callers the type of an argument or a result, where its elementType does not.
@@ -118,22 +152,22 @@ func encoding(t *graph.Tensor) string {
 }
 
 // node writes a node in the best form for the target, and returns its output.
-func (f *function) node(n *graph.Node) value {
+func (f *function) node(n *graph.Node) (value, Form) {
 	if _, ok := n.Op.(*graph.Reshape); ok && n.Inputs[0].Flipped == n.Outputs[0].Flipped {
-		return f.value(n.Inputs[0])
+		return f.value(n.Inputs[0]), View
 	}
 	if f.options.Codegen.Hosted && f.options.Tuned {
 		if t := tile(n, simdOf(f.options.Codegen)); t != nil {
-			return f.tiled(t)
+			return f.tiled(t), Tiles
 		}
 	}
 	kernel := n.Kernel()
 	if f.options.Codegen.Hosted {
 		if out, ok := f.pointwise(n, kernel, func(a *expr.Array) value { return f.array(n, a) }); ok {
-			return out
+			return out, Pointwise
 		}
 	}
-	return f.loops(n, kernel)
+	return f.loops(n, kernel), Loops
 }
 
 func (f *function) value(t *graph.Tensor) value {
@@ -157,6 +191,7 @@ func (f *function) data(t tensor.Type, data []byte) value {
 	if _, ok := f.loaded[name]; !ok {
 		v := f.tensor(tensor.Shape{len(data) / t.Size()}, elementType(t))
 		f.loaded[name] = f.define(v, "util.global.load immutable @%s : %s", name, v.kind)
+		f.passage.WeightBytes += len(data)
 	}
 	return f.loaded[name]
 }

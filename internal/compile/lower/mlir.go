@@ -69,6 +69,7 @@ func kinds(values []value) string {
 // builder writes the operations of one function.
 type builder struct {
 	text   strings.Builder
+	lines  int
 	values int
 	depth  int
 }
@@ -94,6 +95,7 @@ func (b *builder) like(v value) value {
 func (b *builder) line(format string, args ...any) {
 	b.text.WriteString(strings.Repeat("  ", b.depth+1))
 	fmt.Fprintf(&b.text, format+"\n", args...)
+	b.lines++
 }
 
 // define writes the operation that gives a new value its meaning.

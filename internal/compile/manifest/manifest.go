@@ -81,7 +81,7 @@ type Layer struct {
 	MACs        int64          `json:"macs"`
 	FoldedMACs  int64          `json:"folded_macs,omitempty"` // removed at compile time; not part of MACs
 	WeightBytes int            `json:"weight_bytes"`
-	LiveBytes   int            `json:"live_bytes"` // arena bytes in use while it runs
+	LiveBytes   int            `json:"live_bytes,omitempty"` // arena bytes in use while it runs
 }
 
 // ShortName is for messages: converters join the names of all that they fused into a layer, and this is the first.
@@ -94,6 +94,7 @@ func (l Layer) ShortName() string {
 const (
 	Generic = "generic" // IREE's code
 	Free    = "none"    // no code at all, as for a reshape
+	Fused   = "fused"   // on the host, part of a later layer's code
 )
 
 // Memory is what a static library adds to a firmware, in bytes.

@@ -28,7 +28,7 @@ func FromGraph(g *graph.Graph, choices kernel.Choices, plans map[*graph.Node]*pl
 		b.define(state.Current, b.buffer(state.Name, State, state.Current.Size(), nil))
 	}
 	for _, node := range g.Nodes {
-		b.startLayer(describeNode(node, choices[node]))
+		b.startLayer(DescribeNode(node, choices[node]))
 		switch tuned := choices[node].Kernel; {
 		case NeedsPlan(node, choices):
 			b.generic(node, plans[node])
@@ -172,7 +172,8 @@ func (b *graphBuilder) resetStates(states []graph.State) {
 	}
 }
 
-func describeNode(node *graph.Node, choice kernel.Choice) manifest.Layer {
+// DescribeNode gives what is known of a layer before its memory is placed.
+func DescribeNode(node *graph.Node, choice kernel.Choice) manifest.Layer {
 	layer := manifest.Layer{
 		Name: node.Name, Operator: node.Op.Kind(), Inputs: shapes(node.Activations()), Outputs: shapes(node.Outputs),
 		Kernel: manifest.Generic, Reason: choice.Reason, MACs: node.MACs(), FoldedMACs: node.FoldedMACs,

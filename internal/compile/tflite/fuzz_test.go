@@ -27,7 +27,8 @@ func survive(t *testing.T, data []byte) {
 		require.NotEmpty(t, diag.From(err).Hint)
 		return
 	}
-	require.NotEmpty(t, lower.Module(g, lower.Options{Codegen: target.Codegen{Hosted: len(data)%8 == 0}}))
+	mlir, _ := lower.Module(g, lower.Options{Codegen: target.Codegen{Hosted: len(data)%8 == 0}})
+	require.NotEmpty(t, mlir)
 	random := rand.New(rand.NewPCG(1, 1))
 	for _, n := range g.Nodes[:min(len(g.Nodes), 50)] {
 		var inputs [][]byte
