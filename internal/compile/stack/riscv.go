@@ -45,7 +45,7 @@ func riscvFlow(in *instruction) {
 		in.flow = call
 	case op == "jalr":
 		in.flow = callPointer
-	case op[0] == 'b' && direct:
+	case strings.HasPrefix(op, "b") && direct:
 		in.flow, in.conditional = jump, true
 	}
 }

@@ -94,6 +94,15 @@ func TestBoundAgreesWithGCC(t *testing.T) {
 	}
 }
 
+// Picolibc's linker script puts constants among the code, and objdump prints them as text, which can be anything.
+func TestWeightsThatReadAsCode(t *testing.T) {
+	const source = `.global entry; entry: addi sp, sp, -16; addi sp, sp, 16; ret
+.type weights, %object; weights: .ascii " # a comment....sub sp,sp,a0    "`
+	got, err := stack.Bound(target.RISCV, machines()["rv32"].disassemble(t, t.TempDir(), "f.s", source+"\n"), []string{"entry"}, nil)
+	require.NoError(t, err)
+	assert.Equal(t, 16, got)
+}
+
 func TestHandWrittenThumb(t *testing.T) {
 	for name, c := range map[string]struct {
 		body    string
