@@ -52,8 +52,8 @@ var trials = []trial{
 		"cortex-m55":    {"helium conv", "helium pointwise", "helium dense", "helium depthwise", "helium add"},
 		"cortex-m0plus": {"thumb1 conv 2x", "thumb1 dense 1x", "portable depthwise"},
 		"cortex-m3":     {"portable conv", "portable dense", "portable add", "portable max pool", "portable average pool"},
-		"rv32imac":      {"portable pointwise", "portable depthwise", "portable paired", "a scale is 1/2 or more", "a sum may reach 2^29"},
-		"rv64imac":      {"portable conv", "portable depthwise", "portable paired"},
+		"rv32imac":      {"portable pointwise", "portable depthwise", "portable paired", "portable laned", "a scale is 1/2 or more", "a sum may reach 2^29"},
+		"rv64imac":      {"portable conv", "portable depthwise", "portable paired", "portable laned conv", "portable laned pointwise"},
 	}},
 	{tensor.Float32, 10, map[string][]string{"cortex-m4f": {"fpu conv", "fpu pointwise", "fpu dense", "fpu depthwise", "fpu add"}}},
 }

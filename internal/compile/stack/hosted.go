@@ -19,7 +19,7 @@ func decodeAMD64(l *listing) {
 			in.flow, in.grows = call, 8
 		case op == "jmp" && indirect:
 			in.flow = jumpTable
-		case op[0] == 'j':
+		case strings.HasPrefix(op, "j"):
 			in.flow, in.conditional = jump, op != "jmp"
 		case op == "push":
 			in.grows = 8

@@ -2,6 +2,7 @@ package nest
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/ireego/ireego/internal/compile/kernel"
 )
@@ -26,7 +27,10 @@ type Blocks struct {
 }
 
 // Blocks divides the layer's channels into blocks of at most the given size.
-func (n *Nest) Blocks(most int) *Blocks { return &Blocks{Nest: n, Channels: even(n.Filters(), most)} }
+func (n *Nest) Blocks(most int) *Blocks { return &Blocks{Nest: n, Channels: n.BlockChannels(most)} }
+
+// WeightBytes is the room that a block's weights take before a Trailer, if they are a byte each.
+func (b *Blocks) WeightBytes() int { return (b.Channels*b.Depth() + 3) &^ 3 }
 
 // Kernel completes the routine. Each block's data is the self_channel of each channel,
 // then their weights for one item of the window after another.
@@ -56,11 +60,11 @@ func (b *Blocks) block(first int, constants func(o int) []byte, weight func(o, k
 	}
 	for k := range b.Depth() {
 		for c := range b.Channels {
-			data = append(data, weight(first+c, k)...)
+			data = append(data, weight(first+c, b.weightAt(k))...)
 		}
 	}
 	if b.Trailer != nil {
-		data = append(data, b.Trailer(first)...)
+		data = slices.Concat(data, make([]byte, -len(data)&3), b.Trailer(first))
 	}
 	return data
 }

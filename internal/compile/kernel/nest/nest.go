@@ -26,45 +26,11 @@ var files embed.FS
 
 var templates = Templates(files)
 
-// Stage is the layout of a block's windows: item k of pixel m is at m*PixelStep + k*ItemStep.
-type Stage struct {
-	Tile                int // pixels in a block
-	PixelStep, ItemStep int
-	Type                string // of an item, in C
-	ItemSize            int
-}
-
-// stageLimit is the number of items past which a stage holds fewer pixels, giving up speed for RAM.
-const stageLimit = 4096
-
-// BlockPixels is the number of pixels in a block, for a family that would like the most.
-func (l Layer) BlockPixels(most int) int {
-	if !l.Pointwise() { // which is seldom staged
-		most = min(most, max(stageLimit/l.Depth(), 1))
-	}
-	return even(l.Pixels(), most)
-}
-
-// even is the least block size that covers a count in as few blocks as the most does.
-func even(count, most int) int {
-	blocks := (count + most - 1) / most
-	return (count + blocks - 1) / blocks
-}
-
-// PlainStage holds each pixel's window after the last, as the input holds values, or its taps' pointers.
-func (l Layer) PlainStage(pixels int, c target.Codegen) Stage {
-	if l.Depthwise() {
-		return Stage{pixels, l.Taps(), 1, "const self_input *", c.WordSize}
-	}
-	return Stage{pixels, l.Depth(), 1, CType(l.In), l.In.Type.Size()}
-}
-
 // Nest is a layer's kernel being written. The family adds its helpers to the Source, then calls Kernel.
 type Nest struct {
 	Layer
 	Stage
 	Source
-	bytewise bool // self_copy moves one byte at a time
 }
 
 // New starts a kernel, and defines the types self_input, self_staged and self_output.
@@ -82,38 +48,47 @@ func (n *Nest) Direct() bool {
 // Copies reports whether the nest calls self_copy.
 func (n *Nest) Copies() bool { return !n.Direct() && !n.Depthwise() }
 
-// Narrow reports whether windows are tall and their taps too small to copy as words, as over a spectrogram.
-func (n *Nest) Narrow() bool {
-	const fewestRows, mostRows = 4, 16 // a column is unrolled
-	return n.bytewise && n.Groups == 1 && n.TapSize() < 4 && n.Y.Dilation*n.X.Dilation == 1 && fewestRows <= n.Y.Taps && n.Y.Taps <= min(mostRows, n.Y.In)
-}
-
 // AddPlainCopy defines self_copy for a PlainStage.
 func (n *Nest) AddPlainCopy(c target.Codegen) {
 	if !n.Copies() {
 		return
 	}
 	aligned, unaligned := n.TapSize()*n.ItemSize%4 == 0, kernel.ArmWith(target.Unaligned)(c)
-	n.bytewise = !aligned && !unaligned
 	n.Add(templates, "copy", map[string]any{"Aligned": aligned, "Unaligned": unaligned})
+}
+
+// AddUnsignedCopy defines self_copy for a stage that holds int8 values plus 128.
+func (n *Nest) AddUnsignedCopy(c target.Codegen) {
+	if !n.Copies() {
+		return
+	}
+	register := "r"
+	if kernel.OnlyThumb1(c) {
+		register = "l"
+	}
+	n.Add(templates, "unsigned_copy", map[string]any{"Register": register, "Step": n.ItemStep, "Flipped": n.In.Flipped})
 }
 
 // Kernel completes the routine. Data has an equal part for each pass.
 func (n *Nest) Kernel(name string, data []byte) *kernel.Kernel {
 	k := &kernel.Kernel{Name: name, Data: data, Progress: n.progress()}
-	stage := max(n.Tile*n.PixelStep, n.Depth()*n.ItemStep) * n.ItemSize
-	stage += -stage & 3
-	blank := n.InChannels / n.Passes() * n.In.Type.Size()
-	if !n.Direct() {
-		k.Scratch = stage + max(n.ItemSize-4, 0) // to align it
+	stage, blank := n.stageBytes(), 0
+	if n.Padded() && !n.Strip {
+		blank = n.InChannels / n.Passes() * n.In.Type.Size()
 	}
-	if n.Padded() {
-		k.Scratch += blank
-	}
-	n.Add(templates, "nest", struct {
+	view := struct {
 		*Nest
 		StageBytes, BlankBytes, GroupBytes, Zero int
-	}{n, stage, blank, len(data) / n.Passes(), Stored(n.In, n.In.ZeroPoint())})
+	}{n, stage, blank, len(data) / n.Passes(), Stored(n.In, n.In.ZeroPoint())}
+	if !n.Direct() {
+		k.Scratch = stage + n.Alignment() - 4 + blank
+		gather := "gather"
+		if n.Strip {
+			gather = "strip"
+		}
+		n.Add(templates, gather, view)
+	}
+	n.Add(templates, "nest", view)
 	k.Routine = n.Routine()
 	return k
 }

@@ -2,6 +2,7 @@
 package portable
 
 import (
+	"cmp"
 	"embed"
 
 	"github.com/ireego/ireego/internal/compile/graph"
@@ -36,16 +37,16 @@ func generate(n *graph.Node, c target.Codegen) kernel.Choice {
 	if l == nil {
 		return kernel.Choice{Reason: reason}
 	}
-	if c.Arch == target.RISCV { // Arm multiplies and adds in one instruction, so pairs save it none
-		if choice := paired(l, c); choice != nil {
+	if c.Arch == target.RISCV { // Arm multiplies and adds in one instruction, so sharing a multiply saves it none
+		if choice := cmp.Or(paired(l, c), laned(l, c)); choice != nil {
 			return *choice
 		}
 	}
 	return convolution(l, c)
 }
 
-// blockFor returns the most pixels and channels whose sums stay in a core's registers.
-func blockFor(l *nest.Int8, c target.Codegen) (pixels, channels int) {
+// plainBlocks has the most pixels and channels whose sums stay in a core's registers.
+func plainBlocks(l *nest.Int8, c target.Codegen) *nest.Blocks {
 	most, sums := 2, 8
 	switch {
 	case kernel.OnlyThumb1(c):
@@ -55,9 +56,27 @@ func blockFor(l *nest.Int8, c target.Codegen) (pixels, channels int) {
 	case l.Depthwise():
 		sums = 6
 	}
-	pixels = l.BlockPixels(most)
-	return pixels, min(sums/pixels, 8)
+	pixels := l.BlockPixels(most)
+	return nest.New(l.Layer, l.ScalarStage(pixels, c)).Blocks(min(sums/pixels, 8))
 }
+
+// overhead is about how many instructions a block spends on saving registers, handing over sums and loading constants.
+func overhead(pixels, channels int) int { return 40 + (8+2*pixels)*channels }
+
+// plainInstructions estimates the time of one pass on RISC-V with one multiply for each product, apart from rescaling.
+func plainInstructions(l *nest.Int8, c target.Codegen) int {
+	b := plainBlocks(l, c)
+	item := 2*b.Tile*b.Channels + b.Tile + b.Channels
+	tile := blocks(l.Filters(), b.Channels) * (l.Depth()*item + overhead(b.Tile, b.Channels))
+	if b.Copies() && l.TapSize()%4 != 0 {
+		tile += 3 * b.StagedItems()
+	} else if b.Copies() {
+		tile += b.StagedItems()
+	}
+	return blocks(l.Pixels(), b.Tile) * tile
+}
+
+func blocks(count, size int) int { return (count + size - 1) / size }
 
 // loopProducts is about how many multiplies one trip of an inner loop has.
 const loopProducts = 128
@@ -71,8 +90,7 @@ func unroll(b *nest.Blocks, c target.Codegen) int {
 }
 
 func convolution(l *nest.Int8, c target.Codegen) kernel.Choice {
-	pixels, channels := blockFor(l, c)
-	b := nest.New(l.Layer, l.PlainStage(pixels, c)).Blocks(channels)
+	b := plainBlocks(l, c)
 	b.AddPlainCopy(c)
 	reason := AddFinish(&b.Source, l, c)
 	b.Add(templates, "dot", struct {

@@ -15,7 +15,7 @@ import (
 )
 
 func TestTwoThirdsOfTheGenericInstructionsAtMost(t *testing.T) {
-	models := []string{"kws_ref_model", "ad01_int8"}
+	models := []string{"kws_ref_model", "ad01_int8", "micro_speech_quantized"}
 	if testenv.Full() {
 		models = append(models, "vww_96_int8", "pretrainedResnet_quant")
 	}

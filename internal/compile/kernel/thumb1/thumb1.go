@@ -39,12 +39,13 @@ func generate(n *graph.Node, c target.Codegen) kernel.Choice {
 	}
 	stage := nest.Stage{Tile: 1, PixelStep: l.Depth(), ItemStep: 1, Type: "uint8_t", ItemSize: 1}
 	if l.Pixels() > 1 && l.Depth() <= pairedDepth {
-		stage = nest.Stage{Tile: 2, PixelStep: 1, ItemStep: 2, Type: "uint16_t", ItemSize: 2}
+		stage = nest.LanedStage(2)
 	}
 	b := nest.New(l.Layer, stage).Blocks(len(accumulators) / stage.Tile)
 	b.Started = true
 	reason = portable.AddFinish(&b.Source, l, c)
-	b.Add(templates, "stage", b)
+	b.AddUnsignedCopy(c)
+	b.Add(templates, "start", b)
 	b.AddAssembly("dot", dot(b), "const self_staged *stage", "const void *weights", "self_sum *sums", "const self_sum *start")
 
 	unsigned := func(o, k int) []byte { return []byte{l.Weight(o, k) ^ 0x80} }
