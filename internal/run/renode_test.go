@@ -37,6 +37,7 @@ var renodeBoards = []struct {
 }{
 	{"microbit-v2", "nrf52840", "uart0", 0.004}, {"nano33ble", "nrf52840", "uart0", 0.004}, {"nrf52840-dk", "nrf52840", "uart0", 0.004},
 	{"nucleo-f446re", "stm32f4", "usart2", 0.04}, {"nucleo-h743zi", "stm32h743", "usart3", 0.04},
+	{"nucleo-l4r5zi", "stm32l4r5", "lpuart1", 0.06}, {"pico2", "rp2350", "uart0", 0.1},
 }
 
 // Renode is driven from its console, since its servers listen on every interface. It is slow to start, so it starts once.
@@ -75,6 +76,9 @@ func TestRealBoardsBootInRenode(t *testing.T) {
 
 // renodePlatform leaves out the download of register names, and picks the nRF52's UART rather than its UARTE.
 func renodePlatform(t *testing.T, renode, chip string) []byte {
+	if ours, err := os.ReadFile(filepath.Join("testdata", chip+".repl")); err == nil {
+		return ours
+	}
 	platform, err := os.ReadFile(filepath.Join(renode, "../../share/renode-cli/platforms/cpus", chip+".repl"))
 	require.NoError(t, err)
 	platform = regexp.MustCompile(`ApplySVD .*`).ReplaceAll(platform, []byte(`Tag <0x0 1> "none"`))

@@ -206,7 +206,7 @@ func (s *Session) Release(ctx context.Context) error {
 	err := s.restart(ctx)
 	if err == nil && !s.Emulated() { // an emulator is about to end
 		s.released = true
-		err = s.client.Resume(ctx)
+		err = s.client.Release(ctx)
 	}
 	return s.explain(ctx, "starting the firmware", err)
 }

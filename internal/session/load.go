@@ -3,6 +3,7 @@ package session
 import (
 	"bytes"
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/ireego/ireego/internal/diag"
@@ -54,7 +55,8 @@ func (s *Session) Load(ctx context.Context, m *image.Image) (written bool, err e
 	}
 	s.image, s.inRAM, s.ready = m, m.Within(s.board.RAM), false
 	if !s.Emulated() && !s.inRAM {
-		if _, same, err := s.compare(ctx, "comparing"); err != nil || same {
+		// Flash with ECC may refuse a read where a write was cut off, until it is erased.
+		if _, same, err := s.compare(ctx, "comparing"); !errors.Is(err, gdb.ErrRefused) && (err != nil || same) {
 			return false, s.explain(ctx, "reading flash", err)
 		}
 	}

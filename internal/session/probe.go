@@ -27,6 +27,8 @@ type probeServer struct {
 	key      string // where a board file gives chip
 	args     func(chip string, board target.Probe, o Options, port string) []string
 	families []string // the probes that it looks for; nil if the adapter configuration says
+
+	endsAlone bool // once its client has gone, and it has let the core run
 }
 
 // No command line lets its server erase or unlock a whole chip.
@@ -37,7 +39,7 @@ var probeServers = map[target.Method]probeServer{
 	},
 	target.PyOCD: {
 		tool: toolchain.Tool{Name: "pyocd", Install: "uv tool install pyocd (or pipx install pyocd)"}, key: "pyocd", args: pyOCDArgs,
-		chip: func(p target.Probe) string { return p.PyOCD }, families: []string{cmsisDAP, stLink, jLink},
+		chip: func(p target.Probe) string { return p.PyOCD }, families: []string{cmsisDAP, stLink, jLink}, endsAlone: true,
 	},
 	target.ProbeRS: {
 		tool: toolchain.Tool{Name: "probe-rs", Install: "install probe-rs 0.32 or later"}, key: "probe_rs", args: probeRSArgs,
@@ -45,7 +47,7 @@ var probeServers = map[target.Method]probeServer{
 	},
 	target.JLink: {
 		tool: toolchain.Tool{Name: "JLinkGDBServerCLExe", Install: "install SEGGER's J-Link software and put it on PATH"}, key: "jlink", args: jLinkArgs,
-		chip: func(p target.Probe) string { return p.JLink }, families: []string{jLink},
+		chip: func(p target.Probe) string { return p.JLink }, families: []string{jLink}, endsAlone: true,
 	},
 }
 
@@ -192,6 +194,17 @@ func (s *Session) startProbe(ctx context.Context) (net.Conn, error) {
 			return conn, nil
 		}
 	}
+}
+
+// stopServer gives a server that is about to end by itself the time to tidy up.
+func (s *Session) stopServer() {
+	if s.client != nil && probeServers[s.options.Probe].endsAlone {
+		select {
+		case <-s.server.Done():
+		case <-time.After(3 * time.Second):
+		}
+	}
+	s.server.Stop()
 }
 
 // serverFailure says why a server never came to talk.

@@ -93,6 +93,15 @@ func TestWriteThatTheDeviceDropsFailsVerification(t *testing.T) {
 	assert.Contains(t, told(t, err, diag.Tool), "other bytes than were written, from address 0x40030005")
 }
 
+func TestFlashThatCannotBeReadIsWrittenAllTheSame(t *testing.T) {
+	board := flashtest.Profile(t, "cortex-m4f").Board()
+	board.Flash = target.Region{Origin: 0xF0000000, Size: 4096} // every read is refused
+	m, err := image.New(image.Segment{Address: board.Flash.Origin, Data: []byte{1, 2, 3, 4}})
+	require.NoError(t, err)
+	_, err = open(t, board, session.Options{Server: flashtest.QEMU(t, board)}).Load(t.Context(), m)
+	assert.Contains(t, told(t, err, diag.Tool), "while reading the image back")
+}
+
 func TestDroppedLinkFailsAndTheNextAttemptSucceeds(t *testing.T) {
 	profile := flashtest.Profile(t, "microbit-v1")
 	for name, c := range map[string]struct {

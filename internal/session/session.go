@@ -103,7 +103,7 @@ func (s *Session) Close() {
 		s.client.Close()
 	}
 	if s.server != nil {
-		s.server.Stop()
+		s.stopServer()
 	}
 	if s.uart != nil {
 		s.uart.close()

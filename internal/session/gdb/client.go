@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"regexp"
@@ -82,13 +83,13 @@ func (c *Client) supports(feature string) bool { return slices.Contains(c.featur
 func (c *Client) Close() error { return c.conn.Close() }
 
 // within does I/O that must end by the deadline, or sooner with ctx.
-func (c *Client) within(ctx context.Context, deadline time.Time, io func() error) error {
+func (c *Client) within(ctx context.Context, deadline time.Time, transfer func() error) error {
 	if c.broken != nil {
 		return c.broken
 	}
-	_ = c.conn.SetDeadline(deadline) // if the connection is closed, io says so
+	_ = c.conn.SetDeadline(deadline) // if the connection is closed, transfer says so
 	stop := context.AfterFunc(ctx, func() { c.conn.Close() })
-	err := io()
+	err := transfer()
 	if !stop() {
 		err = context.Cause(ctx)
 	}
@@ -96,8 +97,8 @@ func (c *Client) within(ctx context.Context, deadline time.Time, io func() error
 }
 
 // must is within for I/O whose failure breaks the link.
-func (c *Client) must(ctx context.Context, patience time.Duration, io func() error) error {
-	c.broken = c.within(ctx, time.Now().Add(patience), io)
+func (c *Client) must(ctx context.Context, patience time.Duration, transfer func() error) error {
+	c.broken = c.within(ctx, time.Now().Add(patience), transfer)
 	return c.broken
 }
 
@@ -219,15 +220,30 @@ func (c *Client) SetBreakpoint(ctx context.Context, kind Breakpoint, address uin
 	return c.command(ctx, fmt.Sprintf("%c%d,%x,2", verb, kind, address))
 }
 
-// Resume lets the device run, and does not wait for it. Only Close may follow.
-func (c *Client) Resume(ctx context.Context) error { return c.write(ctx, frame([]byte("c"))) }
+func (c *Client) resume(ctx context.Context) error { return c.write(ctx, frame([]byte("c"))) }
+
+// Release lets the device run, and hangs up. Only Close may follow. A running device gives no reply, so it waits for
+// the server to hang up too, which shows that the request was read and the server may be stopped.
+func (c *Client) Release(ctx context.Context) error {
+	if err := c.resume(ctx); err != nil {
+		return err
+	}
+	_ = c.within(ctx, time.Now().Add(2*time.Second), func() error { // a server need not hang up, or do so politely
+		if conn, ok := c.conn.(*net.TCPConn); ok {
+			_ = conn.CloseWrite()
+		}
+		_, err := io.Copy(io.Discard, c.reader)
+		return err
+	})
+	return context.Cause(ctx)
+}
 
 // Detach tells the server that we are leaving. Only Close may follow.
 func (c *Client) Detach(ctx context.Context) error { return c.command(ctx, "D") }
 
 // Continue lets the device run until it stops. After limit, unless that is 0, it halts it and returns ErrTimedOut.
 func (c *Client) Continue(ctx context.Context, limit time.Duration) error {
-	if err := c.Resume(ctx); err != nil {
+	if err := c.resume(ctx); err != nil {
 		return err
 	}
 	var deadline time.Time

@@ -154,6 +154,9 @@ func (c *Client) Register(ctx context.Context, name string) (value uint64, bits 
 	}
 	request := fmt.Sprintf("p%x", r.number)
 	reply, err := c.request(ctx, request)
+	if err == nil && reply == "" { // pyOCD reads only all registers at once
+		reply, err = c.amongAll(ctx, r)
+	}
 	if err != nil {
 		return 0, 0, err
 	}
@@ -162,6 +165,21 @@ func (c *Client) Register(ctx context.Context, name string) (value uint64, bits 
 		return 0, 0, refusal(request, reply)
 	}
 	return binary.LittleEndian.Uint64(append(data, make([]byte, 8)...)), r.bits, nil
+}
+
+// amongAll picks a register's digits from those of all, which come in the order of their numbers.
+func (c *Client) amongAll(ctx context.Context, r register) (string, error) {
+	all, err := c.request(ctx, "g")
+	start := 0
+	for _, other := range c.registers {
+		if other.number < r.number {
+			start += other.bits / 4
+		}
+	}
+	if end := start + r.bits/4; end <= len(all) {
+		return all[start:end], nil
+	}
+	return "", err
 }
 
 // SetRegister writes a register.

@@ -159,6 +159,27 @@ func TestDescriptionsAndMonitor(t *testing.T) {
 	assert.ErrorIs(t, err, ErrRefused)
 }
 
+func TestRegisterIsPickedFromAllWhereItCannotBeReadAlone(t *testing.T) {
+	c := serve(t, map[string]string{
+		"qXfer:features:read:target.xml": raw("l" + targetXML), "qXfer:features:read:more.xml": raw(`l<reg name="xpsr" bitsize="32"/>`),
+		"p": raw(""), "g": raw("xxxxxxxx78563412"),
+	})
+	pc, _, err := c.Register(t.Context(), "pc")
+	require.NoError(t, err)
+	assert.EqualValues(t, 0x12345678, pc)
+	for _, name := range []string{"r0", "xpsr"} {
+		_, _, err = c.Register(t.Context(), name)
+		assert.ErrorIs(t, err, ErrRefused, name)
+	}
+}
+
+func TestReleaseReturnsOnlyOnceTheServerHasReadIt(t *testing.T) {
+	c := serve(t, map[string]string{})
+	require.NoError(t, c.Release(t.Context()))
+	_, err := c.reader.ReadByte()
+	assert.ErrorIs(t, err, io.EOF, "the server has hung up")
+}
+
 func TestSilenceBreaksTheLinkForGood(t *testing.T) {
 	c := serve(t, map[string]string{"D": raw("OK")})
 	c.patience = 50 * time.Millisecond

@@ -28,6 +28,8 @@
 #define INTERRUPTS (MAINLINE ? 160 : 32)
 #define BARRIER() __asm__ volatile("dsb\n isb" ::: "memory")
 
+enum { TRACE_ENABLE = 1 << 24 };
+
 void ireego_entry(void);
 void ireego_fault_entry(void);
 
@@ -38,6 +40,10 @@ __asm__(
     ".pushsection .ireego.trap, \"ax\", %progbits\n"
     ".macro function name\n .global \\name\n .type \\name, %function\n .thumb_func\n \\name:\n .endm\n"
     "function ireego_entry\n"
+#if __ARM_ARCH >= 8
+    "  movs r0, #0\n"
+    "  msr msplim, r0\n" /* a bootloader's limit would lie above our stack */
+#endif
     "  ldr r0, =ireego_stack_top\n"
     "  mov sp, r0\n"
     "  bl ireego_set_up_core\n"
@@ -143,7 +149,7 @@ __attribute__((target("general-regs-only"))) void ireego_set_up_core(void) {
 #endif
 #if MAINLINE
   CPACR |= 0xF << 20; /* ignored where there is no FPU */
-  DEMCR |= 1 << 24;
+  DEMCR |= TRACE_ENABLE;
   DWT_LAR = 0xC5ACCE55;
   DWT_CTRL |= 1;
 #endif
@@ -159,4 +165,8 @@ __attribute__((target("general-regs-only"))) void ireego_set_up_core(void) {
   __asm__ volatile("cpsie i");
 }
 
-WEAK uint32_t ireego_cycles(void) { return MAINLINE ? DWT_CYCCNT : 0; }
+WEAK uint32_t ireego_cycles(void) {
+  if (!MAINLINE) return 0;
+  DEMCR |= TRACE_ENABLE; /* pyOCD and probe-rs clear it as they leave, which stops the count */
+  return DWT_CYCCNT;
+}

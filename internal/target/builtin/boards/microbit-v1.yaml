@@ -1,6 +1,6 @@
 description: BBC micro:bit v1
 inherits: nrf51822
-tested: runs in QEMU, and through OpenOCD
+tested: runs in QEMU, via OpenOCD and pyOCD
 defines: {UART_TX: 24}
 usb: ["0d28:0204"]
 flash_with: openocd

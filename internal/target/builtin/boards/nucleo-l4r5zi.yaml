@@ -1,6 +1,6 @@
 description: ST Nucleo-L4R5ZI
 inherits: stm32l4r5zi
-tested: only builds
+tested: boots in Renode, on a partial model
 defines: {UART_TX: 103} # PG7
 usb: ["0483:374b", "0483:374e", "0483:3752"]
 flash_with: openocd

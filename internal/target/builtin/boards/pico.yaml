@@ -1,6 +1,6 @@
 description: Raspberry Pi Pico
 inherits: rp2040
-tested: only builds
+tested: boots in rp2040js
 defines: {UART_TX: 0}
 usb: ["2e8a:000c"] # the Debug Probe's bridge; the board has none
 flash_with: drive
