@@ -111,14 +111,15 @@ func (t *compileTask) do(ctx context.Context, j *job) (report.Result, error) {
 	if t.check {
 		return result, staleness(result.Files)
 	}
+	changed := map[string][]byte{}
 	for i, file := range result.Files {
 		// An unchanged file keeps its time, so that build systems do not link again.
 		if file.Status != report.Current {
-			if err := writeFile(file.Path, files[i].data); err != nil {
-				return nil, err
-			}
-			result.Files[i].Status = report.Written
+			changed[file.Path], result.Files[i].Status = files[i].data, report.Written
 		}
+	}
+	if err := writeFiles(changed); err != nil {
+		return nil, err
 	}
 	return result, nil
 }

@@ -4,8 +4,10 @@ import (
 	"crypto/sha256"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/google/renameio/v2"
 
@@ -13,28 +15,56 @@ import (
 )
 
 // writeFile writes a file that the user asked for, whole or not at all, and makes its folder if need be.
-func writeFile(path string, data []byte) error {
-	if err := replaceFile(path, data); err != nil {
-		if cause, ok := errors.AsType[*fs.PathError](err); ok {
-			err = cause.Err // its path is that of a temporary file
+func writeFile(path string, data []byte) error { return writeFiles(map[string][]byte{path: data}) }
+
+// writeFiles replaces no file until all are on the disk, so that a full one does not leave a new header by an old library.
+func writeFiles(files map[string][]byte) error {
+	staged := map[string]*renameio.PendingFile{}
+	defer func() {
+		for _, file := range staged {
+			_ = file.Cleanup() // the first error is the one to show
 		}
-		return diag.Errorf(diag.Input, "cannot write %s: %w", path, err).Hintf("name a file in a folder that you can write")
+	}()
+	for _, path := range slices.Sorted(maps.Keys(files)) {
+		if err := stage(staged, path, files[path]); err != nil {
+			return unwritable(path, err)
+		}
+	}
+	for path, file := range staged {
+		if err := file.CloseAtomicallyReplace(); err != nil {
+			return unwritable(path, err)
+		}
 	}
 	return nil
 }
 
-func replaceFile(path string, data []byte) error {
+func stage(staged map[string]*renameio.PendingFile, path string, data []byte) error {
 	// Renaming would replace a link, a pipe or a device itself, rather than write to it.
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return os.WriteFile(path, data, 0o644)
 	}
+	actual := path
 	if linked, err := filepath.EvalSymlinks(path); err == nil {
-		path = linked
+		actual = linked
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+	dir := filepath.Dir(actual)
+	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
-	return renameio.WriteFile(path, data, 0o644, renameio.WithTempDir(filepath.Dir(path)))
+	file, err := renameio.NewPendingFile(actual, renameio.WithTempDir(dir), renameio.WithPermissions(0o644), renameio.WithExistingPermissions())
+	if err != nil {
+		return err
+	}
+	staged[path] = file
+	_, err = file.Write(data)
+	return err
+}
+
+func unwritable(path string, err error) error {
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		err = cause.Err // its path is that of a temporary file
+	}
+	return diag.Errorf(diag.Input, "cannot write %s: %w", path, err).Hintf("choose a folder that you can write, on a disk with room")
 }
 
 // claim stops one job from overwriting what another job of the same command writes.

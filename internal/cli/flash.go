@@ -7,7 +7,9 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
+	"github.com/ireego/ireego/internal/cli/project"
 	"github.com/ireego/ireego/internal/compile"
 	"github.com/ireego/ireego/internal/diag"
 	"github.com/ireego/ireego/internal/flash"
@@ -16,9 +18,8 @@ import (
 	"github.com/ireego/ireego/internal/target"
 )
 
-// flashVerb is one use of `ireego flash`.
-type flashVerb struct {
-	*app
+// flashFlags are the settings of one model on a board.
+type flashFlags struct {
 	models      modelFlags
 	device      deviceFlags
 	program     programFlags
@@ -27,8 +28,27 @@ type flashVerb struct {
 	monitor     bool
 }
 
+// add leaves out the model's flags, which come first.
+func (f *flashFlags) add(flags *pflag.FlagSet) {
+	f.via = choiceOf(target.Bootloaders)
+	f.program.add(flags)
+	flags.BoolVar(&f.monitor, "monitor", false, "show the UART, until the program ends, --timeout passes or Ctrl-C")
+	f.device.add(flags)
+	flags.Var(&f.via, "via", "use the board's bootloader, not a probe")
+	flags.StringVar(&f.drive, "drive", "", "the board's mounted drive, or the `DIR` that it is mounted in")
+	flags.StringVar(&f.port, "port", "", "the board's serial `PORT`, for --monitor or bossac")
+}
+
+// flashVerb is one use of `ireego flash`.
+type flashVerb struct {
+	*app
+	*flashFlags // the first model's, which hold for the image and the board
+	cmd         *cobra.Command
+	target      string
+}
+
 func (a *app) flashCommand() *cobra.Command {
-	v := &flashVerb{app: a, via: choiceOf(target.Bootloaders)}
+	v := &flashVerb{app: a}
 	cmd := &cobra.Command{
 		Use:   "flash MODEL... | IMAGE",
 		Short: "Put models, or a firmware image, on a board and test them there",
@@ -41,16 +61,12 @@ A core's name means its emulated board.`,
   ireego flash kws.hex --target microbit-v2 --probe pyocd`,
 		RunE: a.action(v.do),
 	}
-	v.models.addTo(cmd)
+	new(modelFlags).addTo(cmd)
 	flags := cmd.Flags()
 	flags.Lookup("target").Usage = "the board `T`: a built-in one, a board file, a core's emulated board, or auto with --server"
 	flags.Lookup("cpu").Hidden = true
-	v.program.add(flags)
-	flags.BoolVar(&v.monitor, "monitor", false, "show the UART, until the program ends, --timeout passes or Ctrl-C")
-	v.device.add(flags)
-	flags.Var(&v.via, "via", "use the board's bootloader, not a probe")
-	flags.StringVar(&v.drive, "drive", "", "the board's mounted drive, or the `DIR` that it is mounted in")
-	flags.StringVar(&v.port, "port", "", "the board's serial `PORT`, for --monitor or bossac")
+	new(flashFlags).add(flags)
+	v.cmd = cmd
 	return cmd
 }
 
@@ -58,7 +74,7 @@ func (v *flashVerb) do(ctx context.Context, args []string) (report.Result, error
 	if len(args) == 0 {
 		return nil, diag.Errorf(diag.Input, "there is nothing to flash").Hintf("name a model or an image, as in `ireego flash model.tflite --target cortex-m4f`")
 	}
-	profile, err := v.board(ctx)
+	profile, err := v.board(ctx, args)
 	if err != nil {
 		return nil, err
 	}
@@ -84,12 +100,40 @@ func (v *flashVerb) do(ctx context.Context, args []string) (report.Result, error
 	return result, err
 }
 
-func (v *flashVerb) board(ctx context.Context) (*target.Profile, error) {
+func (v *flashVerb) flagsWith(layers ...project.Settings) (*flashFlags, error) {
+	f := new(flashFlags)
+	_, err := v.parseAgain(v.cmd, layers, f.models.addModelFlags, f.add)
+	return f, err
+}
+
+// flagsOf gives a model the settings that the other verbs would, so that what is flashed is what was tested.
+func (v *flashVerb) flagsOf(path string) (*flashFlags, error) {
+	return v.flagsWith(v.project.Layers(v.project.Find(path)[0], v.target)...)
+}
+
+// board settles the target and its settings.
+func (v *flashVerb) board(ctx context.Context, paths []string) (*target.Profile, error) {
 	const hint = "name one with --target; `ireego targets` lists them"
-	if len(v.models.targets) != 1 {
-		return nil, diag.Errorf(diag.Input, "flash takes one board, and was given %d", len(v.models.targets)).Hintf(hint)
+	asked, err := v.flagsWith()
+	if err != nil {
+		return nil, err
+	} else if len(paths) > 1 && asked.models.name != "" {
+		return nil, diag.Errorf(diag.Input, "--name is for one model, and there are %d", len(paths)).Hintf("each is named after its file")
 	}
-	profile, err := v.device.board(ctx, v.tools, v.models.request(v.models.targets[0]))
+	targets := asked.models.targets
+	if len(targets) == 0 {
+		targets = slices.DeleteFunc(v.project.TargetsOf(v.project.Find(paths[0])[0]), func(name string) bool { return name == target.Host })
+	}
+	if len(targets) == 0 {
+		return nil, diag.Errorf(diag.Input, "flash needs a board").Hintf(hint)
+	} else if len(targets) > 1 {
+		return nil, diag.Errorf(diag.Input, "flash takes one board, and was given %s", strings.Join(targets, " and ")).Hintf(hint)
+	}
+	v.target = targets[0]
+	if v.flashFlags, err = v.flagsOf(paths[0]); err != nil {
+		return nil, err
+	}
+	profile, err := v.device.board(ctx, v.tools, v.models.request(v.target))
 	if err == nil && profile.Board() == nil {
 		return nil, diag.Errorf(diag.Input, "%s is not a board", profile.Name()).Hintf(hint)
 	}
@@ -171,11 +215,12 @@ func (v *flashVerb) selfTests(ctx context.Context, subjects []subject, libraries
 
 // subjects gives each model a name of its own, since all share one image. Their macros make case count for nothing.
 func (v *flashVerb) subjects(paths []string, profile *target.Profile) (subjects []subject, err error) {
-	if len(paths) > 1 && v.models.name != "" {
-		return nil, diag.Errorf(diag.Input, "--name is for one model, and there are %d", len(paths)).Hintf("each is named after its file")
-	}
 	for _, path := range paths {
-		s, err := v.models.subject(path, profile)
+		own, err := v.flagsOf(path)
+		if err != nil {
+			return nil, err
+		}
+		s, err := own.models.subject(path, profile)
 		if err != nil {
 			return nil, err
 		}

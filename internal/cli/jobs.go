@@ -5,17 +5,14 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/ireego/ireego/internal/cli/project"
 	"github.com/ireego/ireego/internal/diag"
 	"github.com/ireego/ireego/internal/report"
-	"github.com/ireego/ireego/internal/target"
 )
 
 // task is what a verb does with one model on one target. Every job gets a new task, whose flags hold that job's settings.
@@ -127,77 +124,6 @@ func (a *app) announce(done report.Job) {
 		return
 	}
 	a.console.Progressf("%s %s %s", report.Good("ok:"), done.Title(), report.Faint(fmt.Sprintf("(%.1f s)", done.Duration.Seconds())))
-}
-
-func (a *app) planJobs(cmd *cobra.Command, verb batchVerb, args []string) ([]*job, error) {
-	models, err := a.models(cmd, args)
-	if err != nil {
-		return nil, err
-	}
-	// A job with no layers of ireego.yaml shows what the command line and the environment ask for.
-	asked, err := a.newJob(cmd, verb)
-	if err != nil {
-		return nil, err
-	}
-	var jobs []*job
-	for _, model := range models {
-		listed := a.project.TargetsOf(model)
-		targets := firstNonEmpty(asked.targets, listed, []string{target.Host})
-		for i, target := range targets {
-			if slices.Contains(targets[:i], target) {
-				continue
-			}
-			for _, vector := range vectorsOf(model, asked.flags) {
-				j, err := a.newJob(cmd, verb, append(a.project.Layers(model, target), vector)...)
-				if err != nil {
-					return nil, err
-				}
-				j.model, j.target, j.vector = model.Path, target, strings.Join(vector["input"].Values, ", ")
-				j.severalTargets = len(targets) > 1 || len(listed) > 1
-				jobs = append(jobs, j)
-			}
-		}
-	}
-	return jobs, nil
-}
-
-func (a *app) models(cmd *cobra.Command, args []string) ([]project.Model, error) {
-	if len(args) == 0 && len(a.project.Models) == 0 {
-		return nil, diag.Errorf(diag.Input, "there is no model to %s", cmd.Name()).
-			Hintf("name one, as in `%s model.tflite`, or list your models in %s", cmd.CommandPath(), project.FileName)
-	} else if len(args) == 0 {
-		return a.project.Models, nil
-	}
-	var models []project.Model
-	for _, path := range args {
-		models = append(models, a.project.Find(path)...)
-	}
-	return models, nil
-}
-
-// vectorsOf picks the test vectors that a verb gets: all if it checks outputs, and the first if it only takes inputs.
-func vectorsOf(model project.Model, asked *pflag.FlagSet) []project.Settings {
-	switch {
-	case len(model.Vectors) == 0 || asked.Lookup("input") == nil || asked.Changed("input"):
-		return []project.Settings{nil}
-	case asked.Lookup("expect") == nil:
-		return model.Vectors[:1]
-	}
-	return model.Vectors
-}
-
-// newJob parses the command line once more, into flags of the job's own, and fills in the rest from the layers.
-func (a *app) newJob(cmd *cobra.Command, verb batchVerb, layers ...project.Settings) (*job, error) {
-	j := &job{app: a, task: verb.newTask(), flags: pflag.NewFlagSet(cmd.Name(), pflag.ContinueOnError)}
-	j.flags.SetNormalizeFunc(spelling)
-	new(globalFlags).add(j.flags)
-	new(batchFlags).add(j.flags)
-	j.addModelFlags(j.flags)
-	j.task.addFlags(j.flags)
-	if err := j.flags.Parse(a.args); err != nil {
-		return nil, usageError(cmd, err)
-	}
-	return j, fillFlags(j.flags, layers...)
 }
 
 func writeJUnit(path, command string, batch *report.Batch) error {

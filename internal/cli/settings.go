@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -43,7 +44,8 @@ func (a *app) configure(cmd *cobra.Command) (err error) {
 			return diag.Errorf(diag.Input, "cannot work in %s: %w", a.global.directory, errors.Unwrap(err)).Hintf("give -C a folder")
 		}
 	}
-	if a.project = new(project.Project); !slices.Contains(projectFree, cmd.Name()) {
+	alone := slices.Contains(standAlone, cmd.Name())
+	if a.project = new(project.Project); !alone {
 		if a.project, err = project.Load(projectKeys(cmd.Root())); err != nil {
 			return err
 		}
@@ -52,13 +54,15 @@ func (a *app) configure(cmd *cobra.Command) (err error) {
 	if err := fillFlags(cmd.Flags(), a.project.Settings, targets); err != nil {
 		return err
 	}
-	a.console.JSON = a.global.json
+	if a.console.JSON = a.global.json; alone {
+		return nil
+	}
 	a.tools, err = toolchain.New(toolchain.Options{CacheDir: a.global.cacheDir, Offline: a.global.offline, Progress: a.console})
 	return err
 }
 
-// projectFree are the verbs that must answer even beside a broken ireego.yaml.
-var projectFree = []string{"version", "ops"}
+// standAlone are the verbs that must answer even beside a broken ireego.yaml, or with no home folder for a cache.
+var standAlone = []string{"version", "ops"}
 
 // The flags that are not settings of a job.
 var (
@@ -79,6 +83,19 @@ func projectKeys(root *cobra.Command) project.Keys {
 		}
 	}
 	return keys
+}
+
+// parseAgain parses the command line into the flags of one model on one target, and fills in the rest from the layers.
+func (a *app) parseAgain(cmd *cobra.Command, layers []project.Settings, groups ...func(*pflag.FlagSet)) (*pflag.FlagSet, error) {
+	flags := pflag.NewFlagSet(cmd.Name(), pflag.ContinueOnError)
+	flags.SetNormalizeFunc(spelling)
+	for _, add := range append(groups, new(globalFlags).add) {
+		add(flags)
+	}
+	if err := flags.Parse(a.args); err != nil {
+		return nil, usageError(cmd, err)
+	}
+	return flags, fillFlags(flags, layers...)
 }
 
 // fillFlags gives each flag that is not on the command line its variable's value, or else that of the last layer to have one.
@@ -109,6 +126,8 @@ func fillFlags(flags *pflag.FlagSet, layers ...project.Settings) error {
 	return nil
 }
 
+var yamlBooleans = map[string]string{"yes": "true", "on": "true", "no": "false", "off": "false"}
+
 func setFlag(flags *pflag.FlagSet, name string, values []string, origin string) error {
 	flag := flags.Lookup(name)
 	_, usage := pflag.UnquoteUsage(flag)
@@ -116,6 +135,9 @@ func setFlag(flags *pflag.FlagSet, name string, values []string, origin string) 
 		return diag.Errorf(diag.Input, "%s: %s takes one value, not %d", origin, name, len(values)).Hintf("--%s: %s", name, usage)
 	}
 	for _, value := range values {
+		if flag.Value.Type() == "bool" {
+			value = cmp.Or(yamlBooleans[strings.ToLower(value)], value)
+		}
 		if err := flags.Set(name, value); err != nil {
 			return diag.Errorf(diag.Input, "%s: %w", origin, err).Hintf("--%s: %s", name, usage)
 		}

@@ -63,7 +63,7 @@ func From(err error) *Error {
 func Closest(word string, candidates []string) string {
 	best, limit := "", max(2, len(word)/3)+1
 	for _, candidate := range candidates {
-		if d := levenshtein.ComputeDistance(word, candidate); d < limit {
+		if d := levenshtein.ComputeDistance(word, candidate); d < limit && 2*d <= min(len(word), len(candidate)) {
 			best, limit = candidate, d
 		}
 	}

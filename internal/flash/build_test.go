@@ -67,6 +67,13 @@ func TestEveryBoardsImageStartsWithItsVectors(t *testing.T) {
 	}
 }
 
+func TestImageBehindABootloadersHeaderStartsWithItsEntry(t *testing.T) {
+	spec := flashtest.Spec(t, flashtest.Profile(t, "nucleo-l4r5zi"), "specimen")
+	spec.Board.Flash.Origin += 0xC200
+	m := flashtest.Build(t, spec).Image
+	assert.EqualValues(t, m.Entry|1, binary.LittleEndian.Uint32(m.Bin(spec.Board.Flash)[4:]))
+}
+
 func TestFirmwareIsCleanUnderWarnings(t *testing.T) {
 	root := filepath.Join(testenv.Root(t), "runtime", "firmware")
 	seen := map[string]bool{}

@@ -15,6 +15,7 @@ import (
 	"text/template"
 
 	"github.com/ireego/ireego/internal/diag"
+	"github.com/ireego/ireego/internal/target"
 	"github.com/ireego/ireego/internal/toolchain"
 	"github.com/ireego/ireego/runtime/firmware"
 )
@@ -201,13 +202,19 @@ func (b *builder) render(name string) []byte {
 	}
 	var text bytes.Buffer
 	err := templates.ExecuteTemplate(&text, name, map[string]any{
-		"Board": b.Board, "InRAM": b.InRAM, "Page": page, "Stack": (stack + b.extraStack() + 15) &^ 15,
+		"Board": b.Board, "InRAM": b.InRAM, "Page": page, "BootWords": b.needsBootWords(), "Stack": (stack + b.extraStack() + 15) &^ 15,
 		"Models": models, "Arena": arena, "Align": align, "Layers": layers,
 	})
 	if err != nil {
 		panic(err)
 	}
 	return text.Bytes()
+}
+
+// needsBootWords reports whether the vector table, which is aligned, cannot lie where a bootloader looks for its start.
+func (b *builder) needsBootWords() bool {
+	const tableAlign = 1024
+	return !b.InRAM && slices.Contains(b.Codegen.Features, target.Thumb2) && b.Board.Flash.Origin%tableAlign != 0
 }
 
 // extraStack is what code other than the models gets.

@@ -2,6 +2,7 @@ package target
 
 import (
 	"bytes"
+	"cmp"
 	"embed"
 	"errors"
 	"io"
@@ -45,14 +46,34 @@ type lineage []*file
 func (l lineage) board() *Board {
 	board := &Board{Name: l.last().name}
 	for _, f := range l {
-		_ = yaml.Unmarshal(f.text, board) // parse has accepted it
-		if f.own.Port != "" {
-			board.Port = f.own.Port
-		}
+		f.amend(board)
 	}
 	// These describe one file, not its heirs.
 	board.Description, board.Tested = l.last().own.Description, l.last().own.Tested
 	return board
+}
+
+// amend applies the file to what it inherits.
+func (f *file) amend(board *Board) {
+	parent := *board
+	_ = yaml.Unmarshal(f.text, board) // parse has accepted it
+	if f.own.Port != "" {
+		board.Port = f.own.Port
+	}
+	board.Flash.keepEnd(parent.Flash, f.own.Flash)
+	board.RAM.keepEnd(parent.RAM, f.own.RAM)
+	// The parent's machine boots no image for other memory, which is left to the stand-in.
+	sameMachine := board.Flash.Origin == parent.Flash.Origin && board.Flash.Size <= parent.Flash.Size && parent.RAM.Contains(board.RAM.Origin, int(board.RAM.Size))
+	if !sameMachine && !board.Emulated() && f.own.Emulator.Machine == "" {
+		board.Emulator = Emulator{}
+	}
+}
+
+// keepEnd shortens a region whose origin alone was moved up, as to make room for a bootloader.
+func (r *Region) keepEnd(inherited, own Region) {
+	if own.Size == 0 && inherited.Contains(r.Origin, 1) && r.Size == inherited.Size {
+		r.Size = Size(inherited.End() - r.Origin)
+	}
 }
 
 func (l lineage) last() *file { return l[len(l)-1] }
@@ -176,7 +197,9 @@ func parse(name string, text []byte) (*file, error) {
 		return nil, diag.Errorf(diag.Input, "%s has format version %d; this ireego reads version %d", name, f.own.Version, FileVersion).
 			Hintf("update ireego")
 	}
-	if err == nil {
+	if second := new(any); err == nil && decoder.Decode(second) == nil && *second != nil {
+		return nil, diag.Errorf(diag.Input, "%s holds more than one document", name).Hintf("remove the `---` line between them")
+	} else if err == nil {
 		return f, nil
 	}
 	if errors.Is(err, io.EOF) {
@@ -189,10 +212,28 @@ func parse(name string, text []byte) (*file, error) {
 	}
 	problem := diag.Errorf(diag.Input, "%s is not a valid board file", name).Hintf("%s", fileHint)
 	if mismatch, ok := errors.AsType[*yaml.TypeError](err); ok {
-		problem.Notes = mismatch.Errors[:min(5, len(mismatch.Errors))]
+		for _, complaint := range mismatch.Errors[:min(5, len(mismatch.Errors))] {
+			problem = problem.Notef("%s", inOurWords(complaint))
+		}
 		return nil, problem
 	}
 	return nil, problem.Notef("%s", strings.TrimPrefix(err.Error(), "yaml: "))
+}
+
+var wrongType = regexp.MustCompile(`^(line \d+): cannot unmarshal .* into (\S+)$`)
+
+// inOurWords says what a value should be, where the YAML library names a type of Go's.
+func inOurWords(complaint string) string {
+	match := wrongType.FindStringSubmatch(complaint)
+	if match == nil {
+		return complaint
+	}
+	return match[1] + ": expected " + cmp.Or(map[string]string{
+		"target.Region": "an origin and a size, as in {origin: 0x20000000, size: 64KiB}",
+		"uint64":        "a number with no quotes or unit", "uint32": "a 32-bit number with no quotes or unit",
+		"int": "a whole number with no quotes or unit", "float64": "a number with no quotes or unit",
+		"bool": "true or false", "string": "one word or path", "target.Method": "one word", "target.Arch": "one word", "[]string": "a list, as in [a, b]",
+	}[match[2]], "lines of `key: value`")
 }
 
 const fileHint = "a board file is YAML with `inherits`, `flash` and `ram`; see docs/targets.md"

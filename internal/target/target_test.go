@@ -123,6 +123,17 @@ func TestUsersFileWorksAsABuiltInDoes(t *testing.T) {
 	assert.Equal(t, true, resolve(t, Request{Name: "nrf52840-dk"}).Fact("fpu").Value, "the built-in is as it was")
 }
 
+func TestMovedMemoryKeepsItsEndAndLeavesTheParentsEmulator(t *testing.T) {
+	board := func(text string) *Board {
+		return resolve(t, Request{Name: writeFiles(t, "a.yaml", "inherits: nucleo-f446re\n"+text)}).Board()
+	}
+	moved := board("flash: {origin: 0x08008000}\n---\n")
+	assert.Equal(t, Region{0x08008000, 480 << 10}, moved.Flash)
+	assert.Zero(t, moved.Emulator)
+	assert.Zero(t, board("ram: {size: 1M}").Emulator)
+	assert.NotZero(t, board("ram: {size: 1K}").Emulator)
+}
+
 func TestBadFilesAreRefused(t *testing.T) {
 	for _, c := range []struct{ text, want string }{
 		{"inherits: pico\nflahs: {size: 1M}", `(?s)a.yaml:2: unknown key "flahs".*did you mean flash\?`},
@@ -142,6 +153,10 @@ func TestBadFilesAreRefused(t *testing.T) {
 		{"inherits: pico\nflash_with: qemu", `emulator needs`},
 		{"inherits: pico\ninherits: pico2", `already defined`},
 		{"ram: {size: 1K}", `no core`},
+		{"inherits: pico\nflash: {origin: 08000000}", `flash.origin is decimal`},
+		{"inherits: pico\nram: 64K\nclock_mhz: 80MHz", `line 2: expected an origin and a size.*\nline 3: expected a number`},
+		{"inherits: pico\n---\nram: {size: 1K}", `more than one document`},
+		{"inherits: pico\nname: mine", `the keys here are`},
 		{"", `is empty`},
 		{"<html>", `not a valid board file`},
 		{strings.Repeat("#", maxFileSize+1), `larger than`},

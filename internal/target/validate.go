@@ -36,6 +36,7 @@ func (b *Board) problems() []string {
 			key := []string{"flash", "ram"}[i]
 			check(region.Size > 0, "%s needs a size above 0", key)
 			check(region.Origin%256 == 0, "%s.origin is not a multiple of 256", key)
+			check(region.Origin == 0 || region.Origin%100_000 != 0, "%s.origin is decimal: start a hexadecimal address with 0x", key)
 			check(region.Size <= 0 || region.End() > region.Origin && (core.Bits == 64 || region.End() <= 1<<32), "%s ends beyond the address space", key)
 		}
 		check(b.Flash.End() <= b.RAM.Origin || b.RAM.End() <= b.Flash.Origin, "flash and ram overlap")

@@ -88,33 +88,40 @@ func (k Keys) project(node *yaml.Node) (*Project, error) {
 }
 
 func (k Keys) model(node *yaml.Node) (m Model, err error) {
-	allowed := append([]string{"model", "vectors"}, k.Job...)
-	path, fields, err := k.entry(node, "model", append([]string{"targets"}, allowed...))
+	path, fields, err := entry(node, "model")
 	if err != nil {
 		return m, err
 	}
 	m.Path = path
 	vectors, _ := fields.take("vectors")
 	for _, item := range itemsOf(vectors) {
-		fields, err := fieldsOf(item)
-		if err != nil {
-			return m, err
-		}
-		vector, err := k.settings(fields, slices.Concat(k.Vector, k.Job))
+		vector, err := k.vector(item)
 		if err != nil {
 			return m, err
 		}
 		m.Vectors = append(m.Vectors, vector)
 	}
-	m.Scope, err = k.scope(fields, allowed)
+	m.Scope, err = k.scope(fields, append([]string{"model", "vectors"}, k.Job...))
 	return m, err
+}
+
+// vector reads a test vector. A bare value is its input.
+func (k Keys) vector(node *yaml.Node) (Settings, error) {
+	if node.Kind == yaml.ScalarNode {
+		return k.settings(fields{"input": node}, k.Vector)
+	}
+	fields, err := fieldsOf(node)
+	if err != nil {
+		return nil, err
+	}
+	return k.settings(fields, slices.Concat(k.Vector, k.Job))
 }
 
 func (k Keys) scope(fields fields, allowed []string) (s Scope, err error) {
 	one, _ := fields.take("target")
 	several, _ := fields.take("targets")
 	for _, item := range append(itemsOf(one), itemsOf(several)...) {
-		name, fields, err := k.entry(item, "target", append([]string{"target"}, k.Job...))
+		names, fields, err := entry(item, "target")
 		if err != nil {
 			return s, err
 		}
@@ -122,14 +129,16 @@ func (k Keys) scope(fields fields, allowed []string) (s Scope, err error) {
 		if err != nil {
 			return s, err
 		}
-		s.Targets = append(s.Targets, Target{name, settings})
+		for name := range strings.SplitSeq(names, ",") { // as --target has them
+			s.Targets = append(s.Targets, Target{strings.TrimSpace(name), settings})
+		}
 	}
 	s.Settings, err = k.settings(fields, append([]string{"targets"}, allowed...))
 	return s, err
 }
 
 // entry reads an item of a list: a bare name, or a mapping that has the name under key.
-func (k Keys) entry(node *yaml.Node, key string, allowed []string) (string, fields, error) {
+func entry(node *yaml.Node, key string) (string, fields, error) {
 	if node.Kind == yaml.ScalarNode && !isEmpty(node) {
 		return node.Value, nil, nil
 	}
@@ -138,9 +147,9 @@ func (k Keys) entry(node *yaml.Node, key string, allowed []string) (string, fiel
 		return "", nil, err
 	}
 	name, found := fields.take(key)
-	if !found {
-		if err := k.check(fields, allowed); err != nil {
-			return "", nil, err
+	for _, other := range fields.keys() {
+		if !found && diag.Closest(strings.ToLower(other), []string{key}) != "" {
+			return "", nil, errorAt(fields[other], "unknown key %q", other).Hintf("did you mean %q?", key)
 		}
 	}
 	if !found || name.Kind != yaml.ScalarNode || isEmpty(name) {
@@ -181,7 +190,8 @@ func (k Keys) check(fields fields, allowed []string) error {
 			if closest := diag.Closest(strings.ToLower(key), slices.Concat(allowed, k.Vector)); closest != "" {
 				return err.Hintf("did you mean %q?", closest)
 			}
-			return err.Hintf("the keys here are %s", strings.Join(slices.Sorted(slices.Values(allowed)), ", "))
+			own := slices.DeleteFunc(slices.Sorted(slices.Values(allowed)), func(key string) bool { return slices.Contains(k.Job, key) })
+			return err.Hintf("the keys here are %s", strings.Join(append(own, "the names of flags, such as kernels or max-ram"), ", "))
 		}
 	}
 	return nil

@@ -41,17 +41,30 @@ func TestLayersRunFromGeneralToParticular(t *testing.T) {
 	assert.Equal(t, []Settings{{"input": {[]string{"yes.npy"}, 13}}}, kws.Vectors)
 }
 
+func TestShortFormsAndOtherSpellings(t *testing.T) {
+	p, err := Parse([]byte("targets: host, pico\nmodels:\n  - {model: a, vectors: [x.npy], targets: [{target: my.yaml, max-ram: 1}]}\n  - b"), testKeys)
+	require.NoError(t, err)
+	a, b := p.Models[0], p.Models[1]
+	assert.Equal(t, []string{"host", "pico"}, p.TargetsOf(b))
+	assert.Equal(t, []Settings{{"input": {[]string{"x.npy"}, 3}}}, a.Vectors)
+	assert.Contains(t, p.Layers(a, "./my.yaml"), Settings{"max-ram": {[]string{"1"}, 3}})
+	assert.True(t, p.Excludes(a, "Pico"))
+	assert.False(t, p.Excludes(b, "Pico"))
+	assert.False(t, p.Excludes(a, "pico2"), "no model lists it")
+}
+
 func TestMistakes(t *testing.T) {
 	for file, want := range map[string]string{
 		"version: 2":                               "ireego.yaml:1: this ireego reads version 1",
 		"jobs: 1\nmodles: []":                      `ireego.yaml:2: unknown key "modles"; did you mean "models"?`,
 		"Max_RAM: 1":                               `did you mean "max-ram"?`,
-		"colour: red":                              "the keys here are emit, jobs, max-ram, models",
+		"colour: red":                              "the keys here are jobs, models, targets, version, the names of flags",
 		"models:\n  - modle: a.tflite":             `ireego.yaml:2: unknown key "modle"; did you mean "model"?`,
 		"models:\n  - emit: hex":                   "this entry names no model",
 		"models:\n  - {model: a, jobs: 2}":         "move it to the top",
 		"models:\n  - {model: a, input: x.npy}":    "belongs to a test vector",
 		"targets:\n  - {target: pico, max-rom: 1}": `did you mean "max-ram"?`,
+		"targets:\n  - pico: {max-ram: 1}":         "this entry names no target; start it with `- target: ...`",
 		"max-ram:":                                 `"max-ram" has no value`,
 		"emit: [[hex]]":                            "takes a value or a list of values",
 		"jobs: 1\njobs: 2":                         `line 2: mapping key "jobs" already defined`,

@@ -5,6 +5,7 @@ package project
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // The file's name, and the version of its format.
@@ -49,15 +50,29 @@ type Project struct {
 
 // Find returns the entries for a model file, of which there may be several, or else an entry with no settings.
 func (p *Project) Find(path string) []Model {
-	absolute := func(path string) string {
-		path, _ = filepath.Abs(path)
-		return path
-	}
 	found := slices.DeleteFunc(slices.Clone(p.Models), func(m Model) bool { return absolute(m.Path) != absolute(path) })
 	if len(found) == 0 {
 		return []Model{{Path: path}}
 	}
 	return found
+}
+
+func absolute(path string) string {
+	path, _ = filepath.Abs(path) // it fails only if the working folder is gone
+	return path
+}
+
+// SameTarget reports whether two names are spellings of one target, be it built in or a board file.
+func SameTarget(a, b string) bool {
+	return strings.EqualFold(absolute(strings.TrimSpace(a)), absolute(strings.TrimSpace(b)))
+}
+
+// Excludes reports whether the file gives a target to other models, and not to this one.
+func (p *Project) Excludes(m Model, target string) bool {
+	has := func(m Model) bool {
+		return slices.ContainsFunc(p.TargetsOf(m), func(name string) bool { return SameTarget(name, target) })
+	}
+	return p.TargetsOf(m) != nil && !has(m) && slices.ContainsFunc(p.Models, has)
 }
 
 // TargetsOf names the model's own targets, or else the file's.
@@ -79,7 +94,7 @@ func (p *Project) Layers(m Model, target string) []Settings {
 	for _, scope := range []Scope{p.Scope, m.Scope} {
 		layers = append(layers, scope.Settings)
 		for _, t := range scope.Targets {
-			if t.Name == target {
+			if SameTarget(t.Name, target) {
 				layers = append(layers, t.Settings)
 			}
 		}
