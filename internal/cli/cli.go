@@ -90,9 +90,8 @@ func Main(args []string, stdout, stderr io.Writer) int {
 
 func (a *app) execute(ctx context.Context, stdout io.Writer) (end outcome) {
 	end.err = guard(func() error {
-		root := a.root()
+		root := a.root(stdout)
 		root.SetArgs(append([]string{}, a.args...))
-		root.SetOut(stdout)
 		cmd, err := root.ExecuteContextC(ctx)
 		end.command = strings.TrimSpace(strings.TrimPrefix(cmd.CommandPath(), root.Name()))
 		if err != nil && !a.started {

@@ -47,7 +47,7 @@ func TestEveryVerbHasExamplesThatParse(t *testing.T) {
 		examples := example.FindAllStringSubmatch(verb.Example, -1)
 		require.NotEmpty(t, examples, verb.Name())
 		for _, command := range examples {
-			cmd, args, err := new(app).root().Find(strings.Fields(command[1]))
+			cmd, args, err := new(app).root(io.Discard).Find(strings.Fields(command[1]))
 			require.NoError(t, err, command[0])
 			assert.NoError(t, cmd.ParseFlags(args), command[0])
 		}
@@ -59,7 +59,7 @@ func TestTheProjectFileInTheDocsIsValid(t *testing.T) {
 	require.NoError(t, err)
 	block := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindSubmatch(page)
 	require.NotNil(t, block)
-	p, err := project.Parse(block[1], projectKeys(new(app).root()))
+	p, err := project.Parse(block[1], projectKeys(new(app).root(io.Discard)))
 	require.NoError(t, err)
 	assert.Len(t, p.Models, 2)
 }

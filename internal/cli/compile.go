@@ -23,8 +23,9 @@ func (a *app) compileCommand() *cobra.Command {
 	cmd := a.forEachJob(&cobra.Command{
 		Use:   "compile [MODEL...]",
 		Short: "Compile a model into a library, a module, a Go package or a firmware image",
-		Long: `Compile a .tflite, .onnx or MLIR model, and write what --emit asks for with NAME.json, its manifest.
-With no MODEL, compile every model in ireego.yaml for each of its targets.`,
+		Long: `Compile a .tflite, .onnx or MLIR model, and write what --emit asks for with
+NAME.json, its manifest. With no MODEL, compile every model in ireego.yaml for
+each of its targets.`,
 		Example: `  ireego compile kws.tflite                                    # kws.vmfb, for this machine
   ireego compile kws.tflite --target cortex-m4f -o generated   # kws.h and libkws.a
   ireego compile kws.tflite --target cortex-m4f --emit source  # for your own toolchain

@@ -33,7 +33,7 @@ func choiceOf(methods []target.Method) choice {
 
 func (f *deviceFlags) add(flags *pflag.FlagSet) {
 	f.probe = choiceOf(target.Probes)
-	flags.Var(&f.probe, "probe", "reach the board through this debug server, which ireego starts and stops")
+	flags.Var(&f.probe, "probe", "start and stop the debug server of this `KIND` to reach the board: "+strings.Join(f.probe.words, ", "))
 	flags.StringVar(&f.probeConfig, "probe-config", "", "use `FILE` in place of the board's adapter configuration")
 	flags.StringVar(&f.server, "server", "", "reach the board through the running GDB server at `HOST:PORT`")
 	flags.StringVar(&f.serial, "serial", "", "the serial `NUMBER` of one probe or board among several")

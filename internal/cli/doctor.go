@@ -24,8 +24,9 @@ func (a *app) doctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Check each tool that ireego uses, and print the command that mends it",
-		Long: `Try each outside tool, and print the command that mends any that is missing or broken. It installs nothing.
-It exits 3 if one of your targets needs such a tool.`,
+		Long: `Try each outside tool, and print the command that mends any that is missing or
+broken. It installs nothing. It exits 3 if one of your targets needs such a
+tool.`,
 		Example: `  ireego doctor
   ireego doctor --target rv32imac`,
 		Args: cobra.NoArgs,

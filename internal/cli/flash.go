@@ -52,9 +52,10 @@ func (a *app) flashCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "flash MODEL... | IMAGE",
 		Short: "Put models, or a firmware image, on a board and test them there",
-		Long: `Build firmware around one or more models, or take an .elf, .hex, .bin or .uf2 file, and put it on a board.
-Through a debug server, the image is read back and each model is tested against this machine's result.
-A core's name means its emulated board.`,
+		Long: `Build firmware around one or more models, or take an .elf, .hex, .bin or .uf2
+file, and put it on a board. Through a debug server, the image is read back and
+each model is tested against this machine's result. A core's name means its
+emulated board.`,
 		Example: `  ireego flash kws.tflite --target nucleo-l4r5zi
   ireego flash kws.tflite vww.tflite --target pico2 --drive /media/RP2350
   ireego flash kws.tflite --target cortex-m4f --main app.c --monitor

@@ -20,9 +20,10 @@ func (a *app) profileCommand() *cobra.Command {
 	return a.forEachJob(&cobra.Command{
 		Use:   "profile [MODEL...]",
 		Short: "Show where a model's time and memory go, and hold them to budgets",
-		Long: `Measure a model by layer: latency on the host, and instructions, cycles, flash and RAM on a core or a board.
-A board needs no hardware: without --probe or --server, an emulated one stands in for it.
-With no MODEL, profile every model in ireego.yaml on each of its targets, against its budgets.`,
+		Long: `Measure a model by layer: latency on the host, and instructions, cycles, flash
+and RAM on a core or a board. A board needs no hardware: without --probe or
+--server, an emulated one stands in for it. With no MODEL, profile every model
+in ireego.yaml on each of its targets, against its budgets.`,
 		Example: `  ireego profile kws.tflite --target nucleo-l4r5zi --report kws.html
   ireego profile kws.tflite --target host,cortex-m4f,cortex-m55
   ireego profile kws.tflite --target nano33ble --max-latency 80ms --max-ram 32KiB

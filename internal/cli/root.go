@@ -2,12 +2,15 @@ package cli
 
 import (
 	"errors"
+	"fmt"
+	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/ireego/ireego/internal/diag"
+	"github.com/ireego/ireego/internal/report"
 	"github.com/ireego/ireego/internal/toolchain"
 )
 
@@ -29,12 +32,13 @@ func (a *app) verbs() []*cobra.Command {
 
 func init() { cobra.EnableCommandSorting = false }
 
-func (a *app) root() *cobra.Command {
+func (a *app) root(stdout io.Writer) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "ireego",
 		Short: "Turn a trained model into firmware, a C library or a Go package",
-		Long: `ireego turns a trained model (.tflite, .onnx or MLIR) into firmware, a C library or a Go package,
-and runs and measures it on this machine, in an emulator or on a board.`,
+		Long: `ireego turns a trained model (.tflite, .onnx or MLIR) into firmware, a C library
+or a Go package, and runs and measures it on this machine, in an emulator or on
+a board.`,
 		Example: `  ireego run kws.tflite --input yes.npy
   ireego compile kws.tflite --target cortex-m4f -o generated
   ireego profile kws.tflite --target nucleo-l4r5zi`,
@@ -44,12 +48,24 @@ and runs and measures it on this machine, in an emulator or on a board.`,
 	}
 	a.global.add(root.PersistentFlags())
 	root.AddCommand(a.verbs()...)
+	root.SetOut(stdout)
+	wrapped := fmt.Sprint(".FlagUsagesWrapped ", report.NewPrinter(stdout).Width(), " ")
+	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), ".FlagUsages ", wrapped))
 	root.SetGlobalNormalizationFunc(spelling)
 	for _, cmd := range root.Commands() {
 		cmd.Flags().SortFlags = false
 		completeChoices(cmd)
 	}
+	refuseUnknownShells(root)
 	return root
+}
+
+// refuseUnknownShells has cobra check the arguments of `completion`, which it does only for a command that can run.
+func refuseUnknownShells(root *cobra.Command) {
+	root.InitDefaultCompletionCmd()
+	if completion, _, err := root.Find([]string{"completion"}); err == nil {
+		completion.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+	}
 }
 
 // spelling lets flags be written as iree-run-module has them, or with underscores.

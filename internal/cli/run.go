@@ -16,8 +16,9 @@ func (a *app) runCommand() *cobra.Command {
 	return a.forEachJob(&cobra.Command{
 		Use:   "run [MODEL...]",
 		Short: "Run a model on this machine, an emulated core or a board, and check its outputs",
-		Long: `Run a model and show its outputs. An input with an extra leading axis, or with N in place of a batch of 1,
-holds several samples. With no MODEL, run every test vector in ireego.yaml on each of its model's targets.`,
+		Long: `Run a model and show its outputs. An input with an extra leading axis, or with N
+in place of a batch of 1, holds several samples. With no MODEL, run every test
+vector in ireego.yaml on each of its model's targets.`,
 		Example: `  ireego run kws.tflite --input yes.npy --class-names words.txt
   ireego run kws.tflite --target cortex-m4f --input yes.npy --expect scores.npy
   ireego run kws.tflite --input test.npy --labels truth.txt --min-accuracy 90%

@@ -14,8 +14,9 @@ func (a *app) setupCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "setup",
 		Short: "Install the IREE compiler and the ONNX importer now, rather than on first use",
-		Long: `Install the IREE compiler and the ONNX importer into the cache. After that no verb touches the network.
-Cross compilers and emulators come from your system: setup checks those that your targets need, and says how to get them.`,
+		Long: `Install the IREE compiler and the ONNX importer into the cache. After that no
+verb touches the network. Cross compilers and emulators come from your system:
+setup checks those that your targets need, and says how to get them.`,
 		Example: `  ireego setup
   ireego setup --target cortex-m4f && ireego run --offline`,
 		Args: cobra.NoArgs,

@@ -29,5 +29,5 @@ func TestTablesAlignByWhatIsSeen(t *testing.T) {
 }
 
 func TestLongLinesBreakAtSpaces(t *testing.T) {
-	assert.Equal(t, "  add the flag\n    --input-values\n    real  now", hanging("  add the flag --input-values real  now", 16))
+	assert.Equal(t, "  add the flag\n    --input-values\n    real  now", hanging("  add the flag --input-values real  now", 16, 4))
 }

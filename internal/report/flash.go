@@ -20,13 +20,13 @@ type Flashed struct {
 
 // selfTest is how one model's self-test went.
 type selfTest struct {
-	Model        string `json:"model"`
+	Name         string `json:"name"`
 	Result       string `json:"result"`
 	Values       int    `json:"values"`
 	Different    int    `json:"different"`
 	Checksum     string `json:"checksum,omitempty"`
 	Instructions int64  `json:"instructions,omitempty"`
-	Cycles       int64  `json:"cycles,omitempty"`
+	Cycles       int64  `json:"measured_cycles,omitempty"`
 }
 
 // The results of a self-test.
@@ -39,7 +39,7 @@ const (
 
 func (f *Flashed) selfTests() (tests []selfTest) {
 	for _, t := range f.Deployment.Tests {
-		test := selfTest{Model: t.Manifest.Name, Result: testPassed, Values: t.Values, Different: t.Different}
+		test := selfTest{Name: t.Manifest.Name, Result: testPassed, Values: t.Values, Different: t.Different}
 		switch {
 		case !t.Ran:
 			test.Result = testNotRun
@@ -64,13 +64,17 @@ func (f *Flashed) selfTests() (tests []selfTest) {
 // MarshalJSON gives the keys of the --json document.
 func (f *Flashed) MarshalJSON() ([]byte, error) {
 	d := f.Deployment
+	var emulator string
+	if d.Outcome.Via == string(target.QEMU) {
+		emulator = d.Board.Name
+	}
 	var status *int
 	if d.Ending.Returned {
 		status = &d.Ending.Status
 	}
 	return json.Marshal(struct {
 		Target    string     `json:"target"`
-		Board     string     `json:"board"`
+		Emulator  string     `json:"emulator,omitempty"`
 		Via       string     `json:"via"`
 		Flash     int        `json:"flash_bytes,omitempty"`
 		RAM       int        `json:"ram_bytes,omitempty"`
@@ -78,7 +82,7 @@ func (f *Flashed) MarshalJSON() ([]byte, error) {
 		Verified  bool       `json:"verified"`
 		SelfTests []selfTest `json:"self_tests,omitempty"`
 		Status    *int       `json:"main_status,omitempty"`
-	}{f.Target, d.Board.Name, d.Outcome.Via, f.Flash, f.RAM, d.Outcome.Written, d.Outcome.Verified, f.selfTests(), status})
+	}{f.Target, emulator, d.Outcome.Via, f.Flash, f.RAM, d.Outcome.Written, d.Outcome.Verified, f.selfTests(), status})
 }
 
 // Render shows what was used, what was written, and how the tests went.
@@ -106,7 +110,7 @@ func (f *Flashed) Render(p *Printer) {
 		table.Row(Faint("image"), Textf("%s %s", Good("written"), Faint("(only a probe can read it back)")))
 	}
 	for _, test := range f.selfTests() {
-		table.Row(Faint("self-test"), Textf("%s %s%s", test.Model, test.verdict(), test.time(d.Board.ClockMHz)))
+		table.Row(Faint("self-test"), Textf("%s %s%s", test.Name, test.verdict(), test.time(d.Board.ClockMHz)))
 	}
 	if d.Ending.Returned {
 		table.Row(Faint("main"), fmt.Sprint("returned ", d.Ending.Status))

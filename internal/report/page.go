@@ -37,6 +37,7 @@ type sheet struct {
 	Layout  string
 	Rows    []sheetRow
 	HasBars bool
+	Spare   []string // the titles of the columns that a narrow terminal does without, in that order
 }
 
 type sheetRow struct {

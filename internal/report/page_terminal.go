@@ -15,6 +15,7 @@ const (
 	tableIndent     = 2
 	barWidth        = 7
 	narrowestName   = 12
+	readableName    = 18
 	comfortableName = 28
 )
 
@@ -57,7 +58,13 @@ func (s *sheet) fit(terminal int) (columns []int, width int) {
 	if terminal >= wideTerminal && s.roomForNames(columns, terminal) >= comfortableName {
 		return columns, terminal
 	}
-	return slices.DeleteFunc(columns, func(i int) bool { return s.Layout[i] == 'd' }), min(terminal, pageWidth)
+	columns, width = slices.DeleteFunc(columns, func(i int) bool { return s.Layout[i] == 'd' }), min(terminal, pageWidth)
+	for _, title := range s.Spare {
+		if terminal < pageWidth && s.roomForNames(columns, width) < readableName {
+			columns = slices.DeleteFunc(columns, func(i int) bool { return s.Header[i] == title })
+		}
+	}
+	return columns, width
 }
 
 // table lays a sheet out for a terminal of the given width.
@@ -87,8 +94,10 @@ func (s *sheet) table(terminal int) *Table {
 		}
 		t.Row(append(cells, Bar(row.Bar, barWidth))...)
 		if details := s.details(row); details != "" && len(columns) < len(s.Layout) {
-			const beforeName = 8 // at most
-			t.Under(strings.IndexByte(t.Align, 'n'), Faint(elided(text("  "+details), max(width-beforeName, narrowestName))))
+			const beforeDetails = 10 // at most
+			for _, line := range wrapped(details, max(width-beforeDetails, narrowestName)) {
+				t.Under(strings.IndexByte(t.Align, 'n'), "  "+Faint(line))
+			}
 		}
 	}
 	return t

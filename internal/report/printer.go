@@ -44,16 +44,22 @@ func (p *Printer) Width() int { return p.width }
 // Linef prints one line, as Textf formats it.
 func (p *Printer) Linef(format string, args ...any) {
 	for line := range strings.SplitSeq(string(Textf(format, args...)), "\n") {
-		if line = strings.TrimRight(line, " "); p.wraps {
-			line = hanging(line, p.width)
-		}
-		fmt.Fprintln(p.out, line)
+		p.line(line, indentOf(line)+2)
 	}
 }
 
+func indentOf(line string) int { return len(line) - len(strings.TrimLeft(line, " ")) }
+
+// line prints a line, which if it is too long goes on at an indent.
+func (p *Printer) line(line string, indent int) {
+	if line = strings.TrimRight(line, " "); p.wraps {
+		line = hanging(line, p.width, indent)
+	}
+	fmt.Fprintln(p.out, line)
+}
+
 // hanging indents the rest of a long line. Unlike lipgloss it breaks only at spaces, which keeps flags and paths whole.
-func hanging(line string, width int) string {
-	indent := len(line) - len(strings.TrimLeft(line, " ")) + 2
+func hanging(line string, width, indent int) string {
 	var out strings.Builder
 	column := 0
 	for i, word := range strings.Split(line, " ") {
@@ -77,7 +83,7 @@ type Table struct {
 	Header []string // may be nil
 	Align  string   // 'l' or 'r' for each column; those past its end are 'l'
 	rows   [][]Text
-	under  map[int]underline // by row
+	under  map[int][]underline // by row
 }
 
 // underline is text below a row, from one of its columns on.
@@ -89,9 +95,10 @@ type underline struct {
 // Under puts a line below the last row. It starts at a column, and may run across the rest.
 func (t *Table) Under(column int, line Text) {
 	if t.under == nil {
-		t.under = map[int]underline{}
+		t.under = map[int][]underline{}
 	}
-	t.under[len(t.rows)-1] = underline{column, line}
+	last := len(t.rows) - 1
+	t.under[last] = append(t.under[last], underline{column, line})
 }
 
 // Row adds a row. A cell is Text, or any value that fmt.Sprint can show.
@@ -119,21 +126,34 @@ func (p *Printer) Table(t *Table) {
 			widths[i] = max(widths[i], lipgloss.Width(string(cell)))
 		}
 	}
-	for r, row := range rows {
-		cells := make([]string, len(row))
-		for i, cell := range row {
-			padding := strings.Repeat(" ", widths[i]-lipgloss.Width(string(cell)))
-			if cells[i] = string(cell) + padding; i < len(t.Align) && t.Align[i] == 'r' {
-				cells[i] = padding + string(cell)
-			}
+	start := func(column int) int {
+		indent := t.Indent
+		for i := range column {
+			indent += widths[i] + 2
 		}
-		p.Linef("%*s%s", t.Indent, "", Text(strings.Join(cells, "  ")))
-		if under, ok := t.under[r-(len(rows)-len(t.rows))]; ok {
-			indent := t.Indent
-			for i := range under.column {
-				indent += widths[i] + 2
-			}
-			p.Linef("%*s%s", indent, "", under.text)
+		return indent
+	}
+	for r, row := range rows {
+		// A long last cell wraps within its column, if that leaves it room.
+		const narrowestColumn = 20
+		indent := start(len(row) - 1)
+		if indent > p.width-narrowestColumn {
+			indent = t.Indent + 2
+		}
+		p.line(t.aligned(row, widths), indent)
+		for _, under := range t.under[r-(len(rows)-len(t.rows))] {
+			p.Linef("%*s%s", start(under.column), "", under.text)
 		}
 	}
+}
+
+func (t *Table) aligned(row []Text, widths map[int]int) string {
+	cells := make([]string, len(row))
+	for i, cell := range row {
+		padding := strings.Repeat(" ", widths[i]-lipgloss.Width(string(cell)))
+		if cells[i] = string(cell) + padding; i < len(t.Align) && t.Align[i] == 'r' {
+			cells[i] = padding + string(cell)
+		}
+	}
+	return strings.Repeat(" ", t.Indent) + strings.Join(cells, "  ")
 }

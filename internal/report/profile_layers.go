@@ -85,6 +85,9 @@ func ofLatency(pick func(*profile.Latency) time.Duration) func(profile.Layer) st
 
 func (r *Profiled) layerSheet() sheet {
 	s, columns := sheet{Title: "Time by layer", Header: []string{"#"}, Layout: "r", HasBars: true}, stepColumns(r.Cycles() != nil)
+	if s.Spare = []string{"MACs", "weights"}; r.Cycles() != nil {
+		s.Spare = slices.Insert(s.Spare, 0, "instrs")
+	}
 	if r.Host != nil && len(r.Layers) > 0 && r.Layers[0].IsDispatch() {
 		s.Title, columns = "Time by dispatch", slices.Concat(dispatchColumns, latencyColumns)
 	} else if r.Host != nil {

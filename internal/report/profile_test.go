@@ -58,6 +58,14 @@ func TestProfileKeepsTo100Columns(t *testing.T) {
 	assert.Contains(t, shown, "  9  block_9/Relu ")
 }
 
+func TestNarrowTerminalKeepsEachLayerOnItsLine(t *testing.T) {
+	var shown strings.Builder
+	p := NewPrinter(&shown)
+	p.width, p.wraps = 80, true
+	heavyProfile("activation_1/Relu", "activation_2/Relu").Render(p)
+	assert.Regexp(t, `\n  0  activation_1/Relu +800,000,000 .* 50.0%  █+\n`, shown.String())
+}
+
 func TestShortNames(t *testing.T) {
 	assert.Equal(t, []string{"conv/Relu", "dense/MatMul", "Identity"}, shortNames([]string{"net/conv/Relu;net/conv/BiasAdd", "net/dense/MatMul", "Identity"}))
 	for _, kept := range [][]string{{"a/x/Relu", "b/x/Relu"}, {"conv/Relu", "conv/BiasAdd"}, {"net/conv/Relu"}, {";odd"}} {

@@ -14,7 +14,7 @@ type Target struct {
 	Kind        target.Kind     `json:"kind"`
 	Description string          `json:"description"`
 	Core        string          `json:"core,omitempty"`
-	EmulatedOn  string          `json:"emulated_on,omitempty"`
+	Emulator    string          `json:"emulator,omitempty"`
 	ClockMHz    float64         `json:"clock_mhz,omitempty"`
 	Flash       int             `json:"flash_bytes,omitempty"`
 	RAM         int             `json:"ram_bytes,omitempty"`
@@ -29,7 +29,7 @@ func NewTarget(p *target.Profile) Target {
 	switch board := p.Board(); {
 	case board == nil:
 	case p.Kind() == target.KindCore:
-		t.EmulatedOn, t.Tested = board.Name, board.Tested
+		t.Emulator, t.Tested = board.Name, board.Tested
 	default:
 		t.ClockMHz, t.Flash, t.RAM = board.ClockMHz, int(board.Flash.Size), int(board.RAM.Size)
 		t.FlashWith, t.Tested = flash.Methods(board), board.Tested
@@ -52,7 +52,7 @@ func (l Targets) Render(p *Printer) {
 		case target.KindHost:
 			systems.Row(Bold(t.Name), t.Description, t.Core)
 		case target.KindCore:
-			cores.Row(Bold(t.Name), t.Description, t.EmulatedOn)
+			cores.Row(Bold(t.Name), t.Description, t.Emulator)
 		case target.KindBoard:
 			boards.Row(Bold(t.Name), t.Core, t.ClockMHz, wholeBytes(t.Flash), wholeBytes(t.RAM), t.Tested)
 		}
@@ -112,7 +112,7 @@ func (t TargetFacts) Render(p *Printer) {
 	}
 	row("triple", t.Triple)
 	row("C flags", strings.Join(t.CFlags, " "))
-	row("emulated on", t.EmulatedOn)
+	row("emulated on", t.Emulator)
 	row("flash with", strings.ReplaceAll(strings.Trim(fmt.Sprint(t.FlashWith), "[]"), " ", ", "))
 	if t.Kind == target.KindBoard && t.Tested != "" {
 		t.Tested += "; not on hardware"
