@@ -72,7 +72,7 @@ func (j *job) measure(g *glue.Glue, p *program.Program, work string) error {
 	if _, err := j.runGNU(work, "gcc", append(args, j.result().Archive(), "-lm", "-o", linked)...); err != nil {
 		return err
 	}
-	flash, err := flashBytes(filepath.Join(work, linked), g.InvokeHooked)
+	flash, err := flashBytes(filepath.Join(work, linked), glue.HookedPrefix(j.Name))
 	if err != nil {
 		return err
 	}
@@ -94,7 +94,7 @@ func (j *job) measure(g *glue.Glue, p *program.Program, work string) error {
 	return nil
 }
 
-// flashBytes adds up what a linked file stores, less one function that most firmware does not call.
+// flashBytes adds up what a linked file stores, less the functions with a prefix, which most firmware does not call.
 func flashBytes(path, unused string) (int, error) {
 	file, err := elf.Open(path)
 	if err != nil {
@@ -109,7 +109,7 @@ func flashBytes(path, unused string) (int, error) {
 	}
 	symbols, err := file.Symbols()
 	for _, symbol := range symbols {
-		if symbol.Name == unused {
+		if strings.HasPrefix(symbol.Name, unused) {
 			total -= int(symbol.Size)
 		}
 	}

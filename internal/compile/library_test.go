@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ireego/ireego/internal/compile"
+	"github.com/ireego/ireego/internal/compile/expr"
 	"github.com/ireego/ireego/internal/compile/graph"
 	"github.com/ireego/ireego/internal/run"
 	"github.com/ireego/ireego/internal/target"
@@ -49,6 +50,29 @@ func TestMoreLayersThanOneRunOfTheCompilerTakes(t *testing.T) {
 	}
 	g.Outputs = []graph.Port{{Name: "y", Tensor: x}}
 	assert.Equal(t, want, runOnCore(t, g)(100)[0].Data)
+}
+
+func TestMoreLayersThanOneCFunctionTakes(t *testing.T) {
+	t.Parallel()
+	x, state := bytesOf("x", 2), bytesOf("state", 2)
+	g := &graph.Graph{Inputs: []graph.Port{{Name: "x", Tensor: x}}}
+	add := func(op graph.Op, inputs ...*graph.Tensor) {
+		x = bytesOf(fmt.Sprint("y", len(g.Nodes)), 2)
+		g.Nodes = append(g.Nodes, &graph.Node{Name: x.Name, Op: op, Inputs: inputs, Outputs: []*graph.Tensor{x}})
+	}
+	sum := &graph.Formula{Name: "sum", Kernel: graph.Pointwise(x.Shape, []*graph.Tensor{x, state}, func(v ...*expr.Expr) *expr.Expr { return v[0].Add(v[1]) })}
+	for i := range 300 {
+		if i < 20 || i >= 290 {
+			add(sum, x, state)
+		} else {
+			add(&graph.Reshape{}, x) // so that one part has no code at all
+		}
+	}
+	g.Outputs = []graph.Port{{Name: "y", Tensor: x}}
+	g.States = []graph.State{{Name: "state", Current: state, Next: g.Inputs[0].Tensor, Initial: []byte{1, 2}}}
+	call := runOnCore(t, g)
+	assert.Equal(t, []byte{33, 64}, call(3, 4)[0].Data)
+	assert.Equal(t, []byte{90, 120}, call(0, 0)[0].Data)
 }
 
 // Each state's next value, and the output, is a view of memory that the call is about to overwrite.

@@ -41,6 +41,9 @@ type Glue struct {
 // DispatchSymbol is the name that the glue calls one of IREE's dispatch functions by.
 func DispatchSymbol(model, function string) string { return model + "_iree_" + Identifier(function) }
 
+// HookedPrefix starts the name of each function that only the entry with a hook needs.
+func HookedPrefix(model string) string { return model + "_invoke_hooked" }
+
 // ObjectFile is the name of IREE's object among a model's sources.
 func ObjectFile(model string) string { return model + "_iree.o" }
 
@@ -64,7 +67,7 @@ func Generate(l Library) *Glue {
 		digest.Write(g.Sources[file])
 	}
 	g.header.Suffix = fmt.Sprintf("_for_header_%x", digest.Sum(nil)[:4])
-	g.Invoke, g.InvokeHooked = name+"_invoke"+g.header.Suffix, name+"_invoke_hooked"+g.header.Suffix
+	g.Invoke, g.InvokeHooked = name+"_invoke"+g.header.Suffix, HookedPrefix(name)+g.header.Suffix
 	if g.header.Memory.State > 0 {
 		g.Reset = name + "_reset" + g.header.Suffix
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/ireego/ireego/internal/compile/manifest"
@@ -21,16 +22,25 @@ type invoke struct {
 	Prototypes           []string
 	Dispatches           []string
 	Imports              []imported
-	Unused               []string // parameters that no layer touches
-	Layers               []layer
+	Parts                []part
 	Reset                []string
 
 	program  *program.Program
 	routines *routines
-	touched  map[program.Space]bool
+}
+
+// layersPerPart keeps the C compiler's time linear: it grows with the square of a function's length.
+const layersPerPart = 128
+
+// part is a run of layers that is printed as one function.
+type part struct {
+	Layers     []layer
+	Unused     []string // parameters that no layer touches
+	Dispatches bool
 }
 
 type layer struct {
+	Index         int
 	Name, Summary string
 	Statements    []string
 }
@@ -44,7 +54,7 @@ func newInvoke(l Library, r *routines) *invoke {
 	p := l.Program
 	v := &invoke{
 		Name: l.Manifest.Name, HasState: p.Size(program.State) > 0, HasWeights: p.Size(program.Weights) > 0,
-		Prototypes: r.prototypes, program: p, routines: r, touched: map[program.Space]bool{},
+		Prototypes: r.prototypes, program: p, routines: r,
 	}
 	for _, function := range p.DispatchFunctions() {
 		v.Dispatches = append(v.Dispatches, DispatchSymbol(v.Name, function))
@@ -58,23 +68,38 @@ func newInvoke(l Library, r *routines) *invoke {
 			v.HasGrids = true
 		}
 	}
-	for _, source := range p.Layers {
-		printed := layer{Name: comment(source.Name), Summary: summary(source.Layer)}
-		for _, command := range source.Commands {
-			printed.Statements = append(printed.Statements, v.statements(command)...)
-		}
-		v.Layers = append(v.Layers, printed)
-	}
-	if !v.touched[program.Arena] {
-		v.Unused = append(v.Unused, "arena")
-	}
-	if v.HasState && !v.touched[program.State] {
-		v.Unused = append(v.Unused, "state")
+	for layers := range slices.Chunk(p.Layers, layersPerPart) {
+		v.Parts = append(v.Parts, v.part(layers, len(v.Parts)*layersPerPart))
 	}
 	for _, command := range p.Reset {
 		v.Reset = append(v.Reset, v.statements(command)...)
 	}
 	return v
+}
+
+func (v *invoke) part(layers []program.Layer, first int) (p part) {
+	touched := map[program.Space]bool{}
+	for i, source := range layers {
+		printed := layer{Index: first + i, Name: comment(source.Name), Summary: summary(source.Layer)}
+		for _, command := range source.Commands {
+			printed.Statements = append(printed.Statements, v.statements(command)...)
+			_, isDispatch := command.(*plan.Dispatch)
+			p.Dispatches = p.Dispatches || isDispatch
+			for _, r := range command.Ranges() {
+				if buffer := v.program.Buffers[r.Buffer]; buffer.Size > 0 {
+					touched[buffer.Space] = true
+				}
+			}
+		}
+		p.Layers = append(p.Layers, printed)
+	}
+	if !touched[program.Arena] {
+		p.Unused = append(p.Unused, "arena")
+	}
+	if v.HasState && !touched[program.State] {
+		p.Unused = append(p.Unused, "state")
+	}
+	return p
 }
 
 func summary(l manifest.Layer) string {
@@ -137,7 +162,6 @@ func (v *invoke) pointer(r plan.Range) string {
 	if buffer.Size == 0 {
 		return "NULL"
 	}
-	v.touched[buffer.Space] = true
 	base := map[program.Space]string{program.Arena: "arena", program.State: "state", program.Weights: v.Name + "_weights"}
 	return fmt.Sprint(base[buffer.Space], " + ", v.program.Offset(r))
 }

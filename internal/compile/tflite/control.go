@@ -1,6 +1,8 @@
 package tflite
 
 import (
+	"slices"
+
 	"github.com/ireego/ireego/internal/compile/graph"
 	"github.com/ireego/ireego/internal/tensor"
 )
@@ -37,15 +39,22 @@ func (l *layer) holds(condition *graph.Tensor, what string) bool {
 }
 
 func while(l *layer) []*graph.Tensor {
-	callees, carried := l.callees(l.operation), l.arguments(0)
-	for {
+	callees, arguments := l.callees(l.operation), l.arguments(0)
+	goesOn := func(carried []*graph.Tensor) bool {
 		results := l.invoke(callees[0], carried)
 		l.require(len(results) == 1, "its condition has %d results", len(results))
-		if !l.holds(results[0], "a trip count") {
-			return carried
-		}
+		return l.holds(results[0], "a trip count")
+	}
+	carried := arguments
+	for goesOn(carried) {
 		carried = l.invoke(callees[1], carried)
 	}
+	for i, t := range carried {
+		if !slices.Contains(arguments, t) {
+			carried[i] = l.rejoin(t)
+		}
+	}
+	return carried
 }
 
 func branch(l *layer) []*graph.Tensor {

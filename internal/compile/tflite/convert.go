@@ -19,6 +19,7 @@ type converter struct {
 	derived   map[derivation]*graph.Tensor
 	tables    map[tableUse]*expr.Array
 	spreads   map[*graph.Tensor]spread
+	pieces    map[*graph.Tensor][]piece
 
 	active     []*subgraph // the subgraphs that are being converted, outermost first
 	openShapes bool        // an input's shape was our choice or the user's
@@ -46,7 +47,7 @@ func newConverter(m *model, fileSize int) *converter {
 	return &converter{
 		model: m, graph: &graph.Graph{}, producers: map[*graph.Tensor]*graph.Node{}, variables: newVariables(),
 		derived: map[derivation]*graph.Tensor{}, tables: map[tableUse]*expr.Array{}, spreads: map[*graph.Tensor]spread{},
-		budget: 1<<23 + 64*fileSize,
+		pieces: map[*graph.Tensor][]piece{}, budget: 1<<23 + 64*fileSize,
 	}
 }
 

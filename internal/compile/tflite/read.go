@@ -26,7 +26,7 @@ const (
 	MaxChannels    = 1 << 20
 )
 
-const reconvert = "convert the model with int8 or float32 tensors; `ireego ops` lists the types that each operator takes"
+const reconvert = "convert the model with other types, or leave that layer in float32; `ireego ops` lists the types that each operator takes"
 
 func tooLarge(format string, args ...any) *diag.Error {
 	return diag.Errorf(diag.Input, format, args...).Hintf("make the model smaller, or split it")
@@ -160,6 +160,10 @@ func (m *model) checkOperators(entry *subgraph) {
 	err := diag.Errorf(diag.Input, "the model needs operators that ireego does not have: %s", strings.Join(missing, ", "))
 	for _, label := range missing {
 		err = err.Notef("%s, in %s", label, listLayers(layers[label]))
+	}
+	if slices.ContainsFunc(missing, func(label string) bool { return strings.Contains(label, "FlexTensorList") }) {
+		panic(err.Hintf("a recurrent layer needs these only while a size is open: " +
+			"give keras.Input a batch_size of 1 and a fixed number of steps, and convert without SELECT_TF_OPS"))
 	}
 	panic(err.Hintf("rewrite those layers with the operators that `ireego ops` lists, and convert without SELECT_TF_OPS or allow_custom_ops"))
 }

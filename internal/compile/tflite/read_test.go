@@ -198,6 +198,26 @@ func TestWhileIsUnrolled(t *testing.T) {
 	assert.Equal(t, []float64{8}, caller(g)([]float64{1}))
 }
 
+// This is how the converter writes a recurrent layer that returns its sequence.
+func TestASequenceThatALoopFillsIsJoinedOnce(t *testing.T) {
+	const steps = 12
+	x, y := floats("x", steps), floats("y")
+	subgraphs := loop(steps-1, x, y, Operator{})
+	body := subgraphs[2]
+	i, next := typed("at", tensor.Int32), typed("next", tensor.Int32)
+	before, last, row, after := floats("before"), floats("last"), floats("row"), floats("after")
+	body.Operators = append(body.Operators[:1],
+		op("RESHAPE", i, body.Outputs[0], ints(1)), op("ADD", next, i, ints(1)),
+		op("SLICE", before, x, ints(0), i), op("SLICE", after, x, next, ints(-1)),
+		op("GATHER", last, before, body.Inputs[0]), op("RESHAPE", row, last, ints(1)),
+	)
+	doubled := floats("doubled")
+	body.Operators = append(body.Operators, op("ADD", doubled, row, row), op("CONCATENATION", y, before, doubled, after))
+	g := read(t, subgraphs...)
+	assert.Equal(t, slices.Concat([]string{"slice"}, slices.Repeat([]string{"add"}, steps-1), []string{"slice", "concat"}), kinds(g))
+	assert.Equal(t, []float64{1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048}, caller(g)([]float64{1}))
+}
+
 func TestConstantIfAndCompositesAreInlined(t *testing.T) {
 	x, y := floats("x", 1), floats("y")
 	callees := []*Subgraph{chain(x, op("NEG", y, x)), chain(x, op("SQUARE", y, x))}

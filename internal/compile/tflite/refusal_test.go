@@ -114,6 +114,12 @@ func TestAllMissingOperatorsAreListedAtOnce(t *testing.T) {
 	}, d.Notes)
 }
 
+func TestARecurrentLayerWithAnOpenBatchIsToldToFixIt(t *testing.T) {
+	x := floats("x", 1)
+	data := tflitetest.Write(chain(x, op("FlexTensorListReserve", floats("list"), x)))
+	assert.Contains(t, refusal(t, data, tflite.Options{}).Hint, "batch_size of 1")
+}
+
 func TestLoopsThatCannotBeUnrolled(t *testing.T) {
 	x, y := floats("x", 1), floats("y")
 	for _, body := range []Operator{op("NEG", y, x), op("RESHAPE", y, x, ints(1))} {

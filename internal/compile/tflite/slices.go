@@ -39,6 +39,17 @@ func (l *layer) slice(x *graph.Tensor, spans []span, out *graph.Tensor) *graph.T
 			counts, strides = append(counts, s.count), append(strides, s.step*stride)
 		}
 	}
+	if out.Size() > 0 && (len(strides) == 0 || slices.Equal(strides, []int{1})) { // one run of elements
+		if x.IsConstant() {
+			out.Data = x.Data[first*x.Type.Size():][:out.Size():out.Size()]
+			return out
+		}
+		pieces := l.cut(x, first, out.Shape.Count())
+		if whole := pieces[0].of; len(pieces) == 1 && whole.Size() == out.Size() {
+			return l.relabel(whole, out)
+		}
+		l.pieces[out] = pieces
+	}
 	return l.formulaOver(counts, "slice", out, list(x), func(at []*expr.Expr) *expr.Expr {
 		position := expr.Parameter(first)
 		for i, stride := range strides {
@@ -221,6 +232,9 @@ func (l *layer) join(parts []*graph.Tensor, axis int, out *graph.Tensor) *graph.
 	}
 	rows := out.Shape[:axis].Count()
 	parts = slices.DeleteFunc(slices.Clone(parts), isEmpty)
+	if rows == 1 {
+		l.noteJoin(out, parts)
+	}
 	const maxInputs = 16 // IREE limits the buffers of a dispatch
 	for len(parts) > maxInputs {
 		var groups []*graph.Tensor

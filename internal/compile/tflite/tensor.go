@@ -134,7 +134,7 @@ func (d *declaration) quant() *graph.Quant {
 	for _, scale := range d.scales {
 		if !(scale > 0) || math.IsInf(float64(scale), 0) {
 			panic(diag.Errorf(diag.Input, "tensor %q has the scale %v, and a scale must be a positive number", d.name, scale).
-				Hintf("quantise the model again, with a representative data set that has no NaN or infinity"))
+				Hintf("quantise the model again, on representative data that gives this tensor a range, with no NaN or infinity"))
 		}
 	}
 	if len(d.zeroPoints) > 1 && len(d.zeroPoints) != len(d.scales) {
