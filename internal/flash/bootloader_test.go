@@ -82,6 +82,9 @@ func TestDrives(t *testing.T) {
 	assert.Contains(t, told(t, err, diag.Input), "is not a pico, so nothing was written")
 	assert.NoFileExists(t, filepath.Join(pico2, "firmware.uf2"))
 
+	_, err = send(t, "microbit-v1", flash.Options{Drive: media})
+	assert.Contains(t, told(t, err, diag.Tool), "there is no drive MICROBIT")
+
 	second := mount("RPI-RP21", "INFO_UF2.TXT", "Board-ID: RPI-RP2\n")
 	_, err = send(t, "pico", flash.Options{Drive: media})
 	assert.Contains(t, told(t, err, diag.Input), pico+"\n"+second)

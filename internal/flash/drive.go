@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -60,11 +61,22 @@ func labelled(folders, labels []string) (drives []string) {
 	return drives
 }
 
+// infoFiles are where a board's drive describes itself.
+var infoFiles = []string{"INFO_UF2.TXT", "DETAILS.TXT"}
+
+// holdsDrives tells a folder that boards are mounted in from a board's drive.
+func holdsDrives(folder string) bool {
+	return slices.ContainsFunc(infoFiles, func(name string) bool {
+		found, _ := fs.Glob(os.DirFS(folder), "*/"+name)
+		return found != nil
+	})
+}
+
 var boardIDLine = regexp.MustCompile(`(?m)^(?:Board-ID|Unique ID): *(\S+)`)
 
 // foreignID is the id that a drive gives for its board, if that is not the expected kind of board.
 func foreignID(drive string, expected target.Drive) string {
-	for _, name := range []string{"INFO_UF2.TXT", "DETAILS.TXT"} {
+	for _, name := range infoFiles {
 		text, _ := os.ReadFile(filepath.Join(drive, name)) // a drive has one of them at most
 		if match := boardIDLine.FindSubmatch(text); match != nil && expected.BoardIDs != nil {
 			if id := string(match[1]); !slices.ContainsFunc(expected.BoardIDs, func(prefix string) bool { return strings.HasPrefix(id, prefix) }) {
@@ -81,7 +93,7 @@ func (s *sender) findDrive() (string, error) {
 		folders = []string{s.Drive}
 	}
 	found := labelled(folders, expected.Labels)
-	if info, err := os.Stat(s.Drive); found == nil && err == nil && info.IsDir() {
+	if info, err := os.Stat(s.Drive); found == nil && err == nil && info.IsDir() && !holdsDrives(s.Drive) {
 		found = folders
 	}
 	if found == nil {

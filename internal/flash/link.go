@@ -157,10 +157,11 @@ func (b *builder) link() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	includes := []string{"-iquote", boardDir}
+	// A header in <> is found too, but only after the C library's, whose name a model may have.
+	includes := []string{"-iquote", boardDir, "-idirafter", boardDir}
 	var archives []string
 	for _, library := range b.Libraries {
-		includes = append(includes, "-iquote", library.Dir)
+		includes = append(includes, "-iquote", library.Dir, "-idirafter", library.Dir)
 		archives = append(archives, library.Archive())
 	}
 	files, err := b.userObjects(includes)

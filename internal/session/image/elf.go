@@ -5,6 +5,7 @@ import (
 	"debug/elf"
 	"errors"
 	"fmt"
+	"io"
 
 	"github.com/ireego/ireego/internal/target"
 )
@@ -12,7 +13,9 @@ import (
 // ReadELF reads a linked program for Arm or RISC-V.
 func ReadELF(data []byte) (*Image, error) {
 	file, err := elf.NewFile(bytes.NewReader(data))
-	if err != nil {
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return nil, errors.New("it is cut off")
+	} else if err != nil {
 		return nil, err
 	}
 	m := &Image{Bits: 32, Entry: file.Entry, Symbols: map[string]Symbol{}}

@@ -12,6 +12,8 @@ static void put(char c) {
 
 WEAK NORETURN void _exit(int status) { ireego_exit(status); }
 
+WEAK void *__dso_handle; /* for the destructors of C++ globals */
+
 #ifdef __PICOLIBC__
 
 static int put_stream(char c, FILE *stream) {
