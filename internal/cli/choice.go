@@ -46,12 +46,13 @@ func completeWith(cmd *cobra.Command, flag string, complete cobra.CompletionFunc
 // completeTargets offers the built-in targets. When none matches, the shell goes on to offer files.
 func completeTargets(cmd *cobra.Command, _ []string, prefix string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	var found []cobra.Completion
+	earlier := prefix[:strings.LastIndexByte(prefix, ',')+1]
 	for _, name := range target.Names() {
-		if !strings.HasPrefix(name, prefix) {
+		if !strings.HasPrefix(earlier+name, prefix) {
 			continue
 		}
 		if profile, err := target.Resolve(cmd.Context(), target.Request{Name: name}); err == nil {
-			found = append(found, cobra.CompletionWithDesc(name, profile.Description()))
+			found = append(found, cobra.CompletionWithDesc(earlier+name, profile.Description()))
 		}
 	}
 	return found, cobra.ShellCompDirectiveDefault

@@ -98,7 +98,11 @@ func targetNeeds(profile *target.Profile, required bool) []need {
 	if board == nil {
 		return []need{compiler}
 	}
-	return []need{compiler, {toolchain.Examination{Tool: session.EmulatorTool(board), Version: versionFlag}, "emulating " + family, required}}
+	return []need{
+		compiler,
+		{toolchain.Examination{Tool: session.EmulatorTool(board), Version: versionFlag}, "emulating " + family, required},
+		{toolchain.Examination{Tool: toolchain.GNU("", "cc"), Version: versionFlag}, "profiling in the emulator", false},
+	}
 }
 
 // otherNeeds lists the tools of every built-in target, and those that reach a board.

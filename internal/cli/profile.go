@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -58,7 +59,9 @@ func (t *profileTask) do(ctx context.Context, j *job) (report.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := t.gates.prepare(j, s); err != nil {
+	if err := t.gates.prepare(j, s); err != nil && t.renewsBaseline() {
+		j.console.Warnf("%v; it is made anew", err)
+	} else if err != nil {
 		return nil, err
 	}
 	measured, misfit := profile.Measure(ctx, j.tools, s.source, s.profile, options)
@@ -68,6 +71,11 @@ func (t *profileTask) do(ctx context.Context, j *job) (report.Result, error) {
 	result := report.NewProfiled(measured)
 	result.Files = t.reports
 	return result, together(append(t.gates.judge(result), misfit))
+}
+
+// renewsBaseline reports whether a report replaces the baseline, which is how one that ireego.yaml names is first made.
+func (t *profileTask) renewsBaseline() bool {
+	return slices.ContainsFunc(t.reports, func(path string) bool { return filepath.Clean(path) == filepath.Clean(t.gates.baselineFile) })
 }
 
 func (t *profileTask) options(j *job, s subject) (options profile.Options, err error) {

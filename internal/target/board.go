@@ -2,6 +2,7 @@ package target
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/docker/go-units"
 	"go.yaml.in/yaml/v3"
@@ -78,6 +79,12 @@ const (
 	ViaBossac  Method = "bossac"
 	ViaDFUUtil Method = "dfu-util"
 )
+
+// UnmarshalText takes a tool's name in any case, as in "pyOCD".
+func (m *Method) UnmarshalText(text []byte) error {
+	*m = Method(strings.ToLower(string(text)))
+	return nil
+}
 
 // Probes are the methods that give a GDB server, and Bootloaders those that only take an image.
 var (

@@ -15,7 +15,9 @@ func (b *Board) Confirm(ctx context.Context, device Device) error {
 	}
 	mismatch := diag.Errorf(diag.Input, "the connected device is not a %s, so nothing was written", b.Name).
 		Hintf("check --target, and which board is plugged in")
-	mismatch.Notes = contradictions
+	if mismatch.Notes = contradictions; b.Emulated() {
+		mismatch = mismatch.Notef("a core's name means its emulated board; for a real one, name the board")
+	}
 	if live, err := Resolve(ctx, Request{Name: Auto, Device: device}); err == nil {
 		return mismatch.Hintf("it looks like a %s; check --target, and which board is plugged in", live.Name())
 	}

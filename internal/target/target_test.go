@@ -112,10 +112,11 @@ func TestUnknownNamesGetCandidates(t *testing.T) {
 func TestUsersFileWorksAsABuiltInDoes(t *testing.T) {
 	path := writeFiles(t,
 		"Sensor.YAML", "\uFEFFinherits: base.yml\r\nram: {size: 64K}\r\ndefines: {LED: 3}\r\n",
-		"base.yml", "inherits: NRF52840\nport: uart.c\ndefines: {UART_TX: 5}\ncore: {features: {fpu: false}}\n")
+		"base.yml", "inherits: NRF52840\nflash_with: pyOCD\nport: uart.c\ndefines: {UART_TX: 5}\ncore: {features: {fpu: false}}\n")
 	p := resolve(t, Request{Name: path})
 	assert.Equal(t, "Sensor", p.Name())
 	assert.Equal(t, KindBoard, p.Kind())
+	assert.Equal(t, PyOCD, p.Board().FlashWith)
 	assert.Equal(t, Fact{FactRAM, Region{0x20000000, 64 << 10}, path}, p.Fact(FactRAM))
 	assert.Equal(t, map[string]uint64{"LED": 3, "UART_TX": 5}, p.Board().Defines)
 	assert.Equal(t, filepath.Join(filepath.Dir(path), "uart.c"), p.Board().Port)
