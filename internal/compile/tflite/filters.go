@@ -135,7 +135,8 @@ func (l *layer) filter(i int, x *graph.Tensor, rank, axis int) *graph.Tensor {
 	if x.Type == tensor.Float32 {
 		return l.widened(w)
 	}
-	l.require(w.Type == tensor.Int8 && w.Quant != nil, "weights %s must be int8 with a scale, to suit input %s", w, x)
+	// A product of two int16 activations converts to a dense layer with one of them as its weights.
+	l.require((w.Type == tensor.Int8 || w.Type == x.Type && !w.IsConstant()) && w.Quant != nil, "weights %s must be int8 with a scale, to suit input %s", w, x)
 	if q := w.Quant; len(q.Scales) > 1 {
 		l.require(q.Axis == axis, "weights %s have their scales along axis %d, not along the output channels", w, q.Axis)
 		l.require(slices.Min(q.ZeroPoints) == slices.Max(q.ZeroPoints), "weights %s have a zero point for each channel", w)

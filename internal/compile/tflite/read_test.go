@@ -191,6 +191,13 @@ func TestRangeRankAndBroadcastArgsFold(t *testing.T) {
 	assert.Equal(t, []float64{13, 12}, caller(g)([]float64{10}))
 }
 
+func TestDenseLayerOfTwoInt16Activations(t *testing.T) {
+	x, y := int8s("x", 0.5, 0, 2, 2), int8s("y", 2, 0)
+	x.Type, y.Type = tensor.Int16, tensor.Int16
+	g := read(t, chain(x, op("FULLY_CONNECTED", y, x, x)))
+	assert.Equal(t, []float64{25000, -10000, -10000, 20000}, caller(g)([]float64{400, 200, 0, -400}))
+}
+
 func TestWhileIsUnrolled(t *testing.T) {
 	x, y := floats("x", 1), floats("y")
 	g := read(t, loop(3, x, y, op("ADD", y, x, x))...)

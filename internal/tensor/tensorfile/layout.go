@@ -142,6 +142,8 @@ func (r *reader) misfit(a array) error {
 		err := r.errorf("the shape is %s, but %s", a.Shape, r.wanted())
 		if want.IsStatic() && a.Len() == want.Count() {
 			return err.Hintf("it has the right number of values: reshape or transpose it")
+		} else if want.IsStatic() && len(a.Shape) > 1 && a.Shape[1:].Count() == want.Count() {
+			return err.Hintf("each sample has the right number of values: reshape or transpose it to %s", Stacked(want, a.Shape[0], false))
 		}
 		return err.Hintf("give that shape, with one more axis in front for several samples")
 	case !want.IsStatic():

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"math/bits"
 	"os"
 	"strings"
@@ -155,7 +156,31 @@ func (r *reader) decodeRaw(data []byte) (array, error) {
 	if len(data)%element.Size() != 0 {
 		return array{}, r.errorf("%d bytes are not a whole number of %s values", len(data), element).Hintf("%s", r.wanted())
 	}
+	if r.Values == "" && r.spec.IsQuantised() && r.passesForReal(data) {
+		flag := "--input-values"
+		if r.Expected {
+			flag = "--output-values"
+		}
+		r.warnf("this was read as stored %s values, but looks like float32; %s real or quantised settles it", element, flag)
+	}
 	return array{Tensor: tensor.Tensor{Type: element, Shape: tensor.Shape{len(data) / element.Size()}, Data: data}, layout: stream}, nil
+}
+
+// passesForReal reports whether bytes are also whole samples of float32 numbers of ordinary size, as stored values hardly ever are.
+func (r *reader) passesForReal(data []byte) bool {
+	floats := tensor.Tensor{Type: tensor.Float32, Shape: tensor.Shape{len(data) / 4}, Data: data}
+	if _, _, fits := splitStream(floats.Len(), r.spec.Shape); !fits || len(data)%4 != 0 {
+		return false
+	}
+	ordinary := 0
+	for i := range floats.Len() {
+		if size := math.Abs(floats.Float(i)); size > 1e-12 && size < 1e6 {
+			ordinary++
+		} else if size != 0 {
+			return false
+		}
+	}
+	return ordinary >= 8
 }
 
 func readFile(path string) ([]byte, error) {

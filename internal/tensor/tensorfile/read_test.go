@@ -237,3 +237,18 @@ func TestAFilePastTheLimitIsNotRead(t *testing.T) {
 	require.NoError(t, os.Truncate(path, maxBytes+1))
 	assert.Contains(t, outcome(t, path, specOf(tensor.Int8, 1), Options{}), "limit of 1 GiB")
 }
+
+func TestRawFloatsForAQuantisedInput(t *testing.T) {
+	floats := save(t, "x.bin", tensorOf(tensor.Float32, tensor.Shape{9}, 0, 1, 2, 3, 4, 5, 6, 7, -0.25).Data)
+	assert.Contains(t, outcome(t, floats, quantised(9), Options{}), "looks like float32; --input-values")
+	assert.Equal(t, "9 int8: 0 4 8 12 16 20 24 28 -1", outcome(t, floats, quantised(9), Options{Values: Real}))
+	assert.NotContains(t, outcome(t, floats, quantised(9), Options{Values: Quantised}), "warning")
+	for _, stored := range []string{"\x00", "\x80", "\x7f", "\x01\xf0\x35\x92"} {
+		assert.NotContains(t, outcome(t, save(t, "x.bin", strings.Repeat(stored, 36)), quantised(9), Options{}), "warning")
+	}
+}
+
+func TestFlattenedSamplesAreToldTheirShape(t *testing.T) {
+	flat := save(t, "x.npy", encodeNPY(tensor.New(tensor.Int8, tensor.Shape{5, 6})))
+	assert.Contains(t, outcome(t, flat, quantised(1, 2, 3), Options{}), "reshape or transpose it to 5x2x3")
+}
