@@ -16,13 +16,13 @@ var hostFlags = []string{
 }
 
 // needsUkernels matches the ONNX operators that are fast only on IREE's hand-written kernels.
-var needsUkernels = regexp.MustCompile(`onnx\.(Conv|MatMulInteger|QLinear|DequantizeLinear)`)
+var needsUkernels = regexp.MustCompile(`onnx\.(Conv|MatMulInteger|QLinear|DequantizeLinear)|aten\.convolution`)
 
 // moduleTiling lays out the operands of matrix products and convolutions for the processor's vectors.
 // A module does that to its weights when it is loaded.
 func (j *job) moduleTiling(mlir []byte) []string {
 	kernels := []string{"--iree-llvmcpu-enable-ukernels=all"}
-	if j.isStaticONNX() && !needsUkernels.Match(mlir) {
+	if j.model.format == formatONNX && j.checkStatic() == nil && !needsUkernels.Match(mlir) {
 		// These suit float products of fixed sizes, as in a transformer, and slow those of open sizes. One that has
 		// absorbed a transpose can lose its tiling, and generated code does attention's small ones in a third of the time.
 		kernels = []string{"--iree-global-opt-propagate-transposes=false", "--iree-llvmcpu-enable-ukernels=none"}

@@ -2,6 +2,7 @@ package compile
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -60,26 +61,40 @@ func keepStreamPhase(dir string) error {
 	return os.RemoveAll(filepath.Join(dir, ireePhases))
 }
 
-// parseError matches how MLIR's text and bytecode readers start their complaints.
-var parseError = regexp.MustCompile(`(?m)^` + regexp.QuoteMeta(ireeInput) +
-	`:\d+:\d+: error: (expected |unexpected |custom op |use of |redefinition of |unbalanced |attempting to parse |missing data |outer module does not)`)
+var (
+	// locatedError matches a complaint about a line of the input.
+	locatedError = regexp.MustCompile(`(?m)^` + regexp.QuoteMeta(ireeInput) + `:\d+:\d+: error: `)
+	// parseError matches how MLIR's text and bytecode readers start theirs.
+	parseError = regexp.MustCompile(locatedError.String() +
+		`(expected |unexpected |custom op |use of |redefinition of |unbalanced |attempting to parse |missing data |outer module does not)`)
+	undefinedSymbol = regexp.MustCompile(`lld: error: undefined symbol: (\w+)`)
+)
 
-// explainCompiler makes the compiler's lines point at the user's own MLIR, and blames that if it could not be parsed.
+// explainCompiler blames the user's own program where the compiler's lines do, and makes them point at it.
 func (j *job) explainCompiler(err error) error {
 	failure, failed := errors.AsType[*toolchain.Failure](err)
-	if failed && j.model.format == formatONNX {
-		return j.explainONNX(failure, err)
-	}
-	if !failed || j.model.format != formatMLIR {
+	if !failed || j.model.isGraph() {
 		return err
 	}
 	d := diag.From(err)
+	if symbol := undefinedSymbol.FindStringSubmatch(failure.Output); symbol != nil {
+		d.Kind, d.Message, d.Notes = diag.Input, fmt.Sprintf("%s needs the C function %s, and a .vmfb has no C library", j.model.path, symbol[1]), nil
+		return d.Hintf("if that is for float64, compute in float32; or compile with --emit static or --emit go")
+	}
+	if j.model.format == formatONNX {
+		return j.explainONNX(failure, d)
+	}
 	for i, note := range d.Notes {
 		d.Notes[i] = strings.ReplaceAll(note, ireeInput+":", j.model.path+":")
 	}
-	if failure.Signal == 0 && parseError.MatchString(failure.Output) {
+	switch {
+	case failure.Signal != 0:
+	case parseError.MatchString(failure.Output):
 		d.Kind, d.Message = diag.Input, j.model.path+" is not an MLIR program that IREE can read"
 		d.Hintf("check that the file is whole, and that its dialects are those of IREE %s", toolchain.IREEVersion)
+	case locatedError.MatchString(failure.Output):
+		d.Kind, d.Message = diag.Input, "IREE cannot compile "+j.model.path
+		d.Hintf("change the operation on that line; the log has the compiler's notes on it")
 	}
 	return d
 }

@@ -13,26 +13,24 @@ func (j *job) importONNX(static bool) ([]byte, error) {
 	return j.model.onnx.Import(j.ctx, j.tools, onnx.Options{Shapes: j.Shapes, Dims: j.Dims, Static: static, Tiled: !static && !j.Generic})
 }
 
-// isStaticONNX reports whether the model is ONNX, with no dimension of its inputs left open.
-func (j *job) isStaticONNX() bool {
-	if j.model.format != formatONNX {
-		return false
-	}
+// checkStatic says how to fix the dimensions that an ONNX model's inputs leave open, if there are any.
+func (j *job) checkStatic() error {
 	_, err := j.model.onnx.Shapes(onnx.Options{Shapes: j.Shapes, Dims: j.Dims, Static: true})
-	return err == nil
+	return err
 }
 
-// unlowered matches an operator that the importer took, and that the compiler then could not lower. The importer gives
+// failedNode matches an operator that the importer took, and that the compiler then could not compile. The importer gives
 // each operation its node for a location.
-var unlowered = regexp.MustCompile(`loc\((?:callsite\(|fused\[)*"((?:[^"\\]|\\.)*)".*failed to legalize operation`)
+var failedNode = regexp.MustCompile(`error: loc\((?:callsite\(|fused\[)*"(\w+ in node (?:[^"\\]|\\.)*)"`)
 
 // explainONNX blames the model for a compiler's failure that one of its nodes caused.
-func (j *job) explainONNX(failure *toolchain.Failure, err error) error {
-	node := unlowered.FindStringSubmatch(failure.Output)
-	if node == nil {
-		return err
+func (j *job) explainONNX(failure *toolchain.Failure, d *diag.Error) error {
+	if node := failedNode.FindStringSubmatch(failure.Output); node != nil {
+		d.Kind, d.Message = diag.Input, j.model.path+" has an operator that IREE cannot compile as it is used: "+node[1]
+		d.Hintf("export the model without that operator")
 	}
-	d := diag.Errorf(diag.Input, "%s has an operator that IREE cannot compile as it is used: %s", j.model.path, node[1])
-	d.Notes = diag.From(err).Notes
-	return d.Hintf("fix open dimensions with --shape, or export the model without that operator")
+	if open := j.checkStatic(); open != nil {
+		d.Hintf("IREE compiles some operators only for fixed sizes, and the inputs leave some open; %s", diag.From(open).Hint)
+	}
+	return d
 }

@@ -43,7 +43,7 @@ func (e elementType) String() string {
 	if t := e.tensorType(); t != tensor.Invalid {
 		return t.String()
 	}
-	return fmt.Sprintf("an unsupported element type (%#08x)", uint32(e))
+	return fmt.Sprintf("elements of an unsupported type (%d bits)", e&0xff)
 }
 
 func sameIntegers(a, b tensor.Type) bool { return !a.IsFloat() && !b.IsFloat() && a.Size() == b.Size() }

@@ -61,7 +61,9 @@ func (p *pool) put(block *[]byte) {
 }
 
 func (c *call) allocate(size int) *buffer {
-	if size < 0 || size > maxSize || !c.dry() && size > MaxAllocation {
+	if size < 0 {
+		vm.Failf("the model computes a negative size for a tensor")
+	} else if size > maxSize || !c.dry() && size > MaxAllocation {
 		vm.Failf("the model asks for %d bytes of memory, which this machine does not have", size)
 	}
 	m := &allocation{size: size}

@@ -16,7 +16,7 @@ import (
 	"github.com/ireego/ireego/internal/toolchain"
 )
 
-//go:embed importer/*.py importer/*.mlir
+//go:embed importer/*.py importer/*.mlir importer/*.onnxtxt
 var importer embed.FS
 
 // The files through which we talk to the importer.

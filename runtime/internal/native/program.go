@@ -112,8 +112,8 @@ func failure(k *kernel, outcome C.ireego_outcome) error {
 	case k == nil:
 		return diag.Errorf(diag.Tool, "a copy %s", describeFault(outcome.fault)).Hintf("do not change the module's files while it is loaded")
 	case outcome.fault.signal == 0 && strings.HasPrefix(k.name, "check_indices_"): // ireego's ONNX import adds these
-		return diag.Errorf(diag.Input, "an index among the inputs, such as a token id, is out of range").
-			Hintf("check that the inputs were made for this model, by its own tokenizer")
+		return diag.Errorf(diag.Input, "an index that depends on the inputs, such as a token id or position, is out of range").
+			Hintf("check that the inputs were made for this model, by its own tokenizer, and are not too long")
 	case outcome.fault.signal == 0:
 		return diag.Errorf(diag.Input, "the model's kernel %q failed with status %d", k.name, outcome.status).Hintf("check the inputs")
 	}

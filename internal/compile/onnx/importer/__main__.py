@@ -13,6 +13,7 @@ from google.protobuf.message import DecodeError
 from guard import MARK, define_checks, insert_checks
 from iree.compiler import ir
 from iree.compiler.extras import onnx_importer
+from mend import mend
 from prepare import InvalidModel, fix_inputs, infer, upgrade
 from program import declare
 from stem import fold_strides
@@ -30,8 +31,9 @@ def convert(path: Path, shapes: dict[str, list[int]], *, tiled: bool) -> None:
     weights.load([*weights.tensors(model.graph), *large], path.parent)
     model = upgrade(model)
     check_known(model)
-    insert_checks(model.graph, shapes.keys())
     model = infer(model)
+    insert_checks(model.graph, set(shapes))
+    model = infer(mend(model))
     weights.restore(model.graph, large)
     if tiled:
         fold_strides(model.graph)
@@ -44,9 +46,9 @@ def convert(path: Path, shapes: dict[str, list[int]], *, tiled: bool) -> None:
     module = info.create_module(context=context).operation
     onnx_importer.NodeImporter.define_function(info.main_graph, module).import_all()
     declare(module, model.graph)
-    define_checks(module)
     module.verify()
     check_lowerable(module)
+    define_checks(module)
     with Path("model.mlirbc").open("wb") as file:
         module.write_bytecode(file)
 

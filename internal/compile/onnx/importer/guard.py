@@ -1,13 +1,12 @@
-"""Checks indices that come from a model's inputs, such as token ids. IREE's own gathers and scatters do not."""
+"""Checks indices that depend on a model's inputs, such as token ids. IREE's own gathers and scatters do not."""
 
-from collections.abc import Iterable
 from pathlib import Path
 from string import Template
 
 import onnx
 from iree.compiler import ir
 from onnx import helper
-from program import builtin_type, dimensions, kind, operators, replace
+from program import builtin_type, dimensions, kind, lower, operators, replace
 
 # The check travels through ONNX's shape inference and IREE's importer as an Identity with this name.
 MARK = "ireego.check_indices"
@@ -16,19 +15,20 @@ ALONG_AXIS = {"Gather", "GatherElements", "ScatterElements"}
 BY_TUPLE = {"GatherND", "ScatterND"}
 
 
-def insert_checks(graph: onnx.GraphProto, inputs: Iterable[str]) -> None:
-    """Marks the indices that depend on the values of inputs, and not merely on their shapes."""
-    tainted = set(inputs)
+def insert_checks(graph: onnx.GraphProto, varying: set[str]) -> None:
+    """Marks the indices that can differ from call to call. Arithmetic on fixed shapes must have been folded away."""
     nodes: list[onnx.NodeProto] = []
     for node in graph.node:
-        if node.op_type in ALONG_AXIS | BY_TUPLE and len(node.input) > 1 and node.input[1] in tainted:
-            checked = f"{MARK}.{len(nodes)}"
+        if node.op_type in ALONG_AXIS | BY_TUPLE and len(node.input) > 1 and node.input[1] in varying:
+            checked = f"{MARK}.{node.output[0]}"
             nodes.append(helper.make_node("Cast", [node.input[1]], [f"{checked}.wide"], to=onnx.TensorProto.INT64))
             nodes.append(helper.make_node("Identity", [f"{checked}.wide"], [checked], MARK))
             node.input[1] = checked
-        has_body = any(attribute.HasField("g") for attribute in node.attribute)
-        if node.op_type not in ("Shape", "Size") and (has_body or tainted.intersection(node.input)):
-            tainted.update(node.output)
+        bodies = [attribute.g for attribute in node.attribute if attribute.HasField("g")]
+        for body in bodies:
+            insert_checks(body, varying | {value.name for value in body.input})
+        if bodies or varying.intersection(node.input):
+            varying.update(node.output)
         nodes.append(node)
     del graph.node[:]
     graph.node.extend(nodes)
@@ -78,6 +78,7 @@ def define_checks(module: ir.Operation) -> None:
     """Replaces each mark by a dispatch that copies the indices, and fails if one is out of range."""
     with module.context:
         marks = [op for op in operators(module) if op.location == ir.Location.name(MARK)]
+    nested = any(mark.parent.name != "func.func" for mark in marks)
     for number, mark in enumerate(marks):
         user = next(iter(mark.result.uses)).owner.operation
         name = f"check_indices_{number}"
@@ -85,5 +86,12 @@ def define_checks(module: ir.Operation) -> None:
         for op in list(definitions.body):
             module.regions[0].blocks[0].append(op)
         with ir.InsertionPoint(mark), user.location:
-            operands, callee = [user.operands[0], mark.operands[0]], ir.FlatSymbolRefAttr.get(f"call_{name}")
-            replace(mark, ir.Operation.create("func.call", [mark.result.type], operands, {"callee": callee}))
+            operands, named = [user.operands[0], mark.operands[0]], {"name": ir.StringAttr.get(f"call_{name}")}
+            replace(mark, ir.Operation.create("torch.operator", [mark.result.type], operands, named))
+    if nested:  # IREE cannot lower a loop that holds a call, but passes over an operator that is not ONNX's
+        lower(module)
+    for op in operators(module):
+        if kind(op).startswith("call_"):
+            with ir.InsertionPoint(op), op.location:
+                callee = {"callee": ir.FlatSymbolRefAttr.get(kind(op))}
+                replace(op, ir.Operation.create("func.call", [op.result.type], list(op.operands), callee))

@@ -3,7 +3,7 @@
 import re
 
 import onnx
-from iree.compiler import ir
+from iree.compiler import ir, passmanager
 
 
 def operators(module: ir.Operation) -> list[ir.Operation]:
@@ -26,6 +26,11 @@ def replace(old: ir.Operation, new: ir.Operation) -> None:
     for before, after in zip(old.results, new.results, strict=True):
         before.replace_all_uses_with(after)
     old.erase()
+
+
+def lower(module: ir.Operation) -> None:
+    """Turns ONNX's operators into Torch's, as the compiler does first."""
+    passmanager.PassManager.parse("builtin.module(func.func(convert-torch-onnx-to-torch))", module.context).run(module)
 
 
 def dimensions(torch_type: ir.Type) -> list[str]:

@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 
 import onnx
-from iree.compiler import ir, passmanager
-from program import kind, operators, replace
+from iree.compiler import ir
+from program import kind, lower, operators, replace
 
-LOWER = "builtin.module(func.func(convert-torch-onnx-to-torch))"
 PARTLY_SUPPORTED_DOMAIN = "com.microsoft"
 
 
@@ -23,6 +22,10 @@ def all_nodes(graph: onnx.GraphProto) -> Iterator[onnx.NodeProto]:
         yield node
         for attribute in node.attribute:
             yield from all_nodes(attribute.g)
+
+
+def all_graphs(graph: onnx.GraphProto) -> list[onnx.GraphProto]:
+    return [graph, *(a.g for node in all_nodes(graph) for a in node.attribute if a.HasField("g"))]
 
 
 def check_known(model: onnx.ModelProto) -> None:
@@ -44,7 +47,7 @@ def failures(module: ir.Operation) -> list[ir.Location]:
     """Lowering stops at the first operator that it cannot take as it is used, and skips those it does not know."""
     lowered = module.clone(ip=False).operation
     try:
-        passmanager.PassManager.parse(LOWER, module.context).run(lowered)
+        lower(lowered)
     except ir.MLIRError as error:
         return [error.error_diagnostics[-1].location]
     return [op.location for op in operators(lowered)]
