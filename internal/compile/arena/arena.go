@@ -104,11 +104,16 @@ func connect(blocks []block, commands []plan.Command, align int) {
 // lead is how far below a buffer a call's output must start, so that its writes never catch up with its reads.
 func lead(call *program.Call, buffer int) int {
 	lead := math.MinInt
-	for _, input := range call.Inputs {
-		if input.Buffer == buffer {
-			for _, step := range call.Kernel.Progress {
-				lead = max(lead, step.Written-step.Needed-input.Offset)
-			}
+	for i, input := range call.Inputs {
+		if input.Buffer != buffer {
+			continue
+		}
+		steps := call.Kernel.ProgressOf(i)
+		if steps == nil {
+			return call.Output.Size
+		}
+		for _, step := range steps {
+			lead = max(lead, step.Written-step.Needed-input.Offset)
 		}
 	}
 	if lead == math.MinInt {

@@ -3,6 +3,7 @@ package arena_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -81,6 +82,18 @@ func TestChainJumpsWhereThatIsSmaller(t *testing.T) {
 func TestKernelWithNoProgressGetsRoomOfItsOwn(t *testing.T) {
 	s, x := newSketch(100)
 	assert.Equal(t, 204, s.place(t, s.rows(100, 0, 0, 0, x)))
+}
+
+func TestEachInputMayHaveAProgressOfItsOwn(t *testing.T) {
+	s, x := newSketch(800)
+	gate := s.rows(80, 0, 0, 0, x)
+	y := s.rows(800, 0, 0, 0, gate, x)
+	call := s.Layers[1].Commands[0].(*program.Call)
+	call.Kernel.InputProgress = [][]kernel.Step{nil, kernel.InPlace(800, 8)}
+	assert.Equal(t, 880, s.place(t, y))
+
+	slices.Reverse(call.Kernel.InputProgress)
+	assert.Error(t, arena.Check(&s.Program))
 }
 
 func randomSketch(random *rand.Rand) *sketch {

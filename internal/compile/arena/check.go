@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ireego/ireego/internal/compile/kernel"
 	"github.com/ireego/ireego/internal/compile/program"
 	"github.com/ireego/ireego/internal/plan"
 )
@@ -76,17 +77,13 @@ func (c *checker) replay(ranges []plan.Range, call *program.Call) error {
 
 // staysBehind reports whether buffer is an input of the call, of which each step overwrites only bytes it has done with.
 func (c *checker) staysBehind(call *program.Call, buffer int) bool {
-	steps := call.Kernel.Progress
 	reads := func(r plan.Range) bool { return r.Buffer == buffer }
-	if len(steps) == 0 || steps[len(steps)-1].Written < call.Output.Size || !slices.ContainsFunc(call.Inputs, reads) {
-		return false
-	}
-	for _, input := range call.Inputs {
-		for _, step := range steps {
-			if reads(input) && c.Offset(call.Output)+step.Written > c.Offset(input)+step.Needed {
-				return false
-			}
+	for i, input := range call.Inputs {
+		steps := call.Kernel.ProgressOf(i)
+		catchesUp := func(s kernel.Step) bool { return c.Offset(call.Output)+s.Written > c.Offset(input)+s.Needed }
+		if reads(input) && (len(steps) == 0 || steps[len(steps)-1].Written < call.Output.Size || slices.ContainsFunc(steps, catchesUp)) {
+			return false
 		}
 	}
-	return true
+	return slices.ContainsFunc(call.Inputs, reads)
 }

@@ -2,6 +2,7 @@ package expr
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/ireego/ireego/internal/tensor"
@@ -39,6 +40,36 @@ func Scatter(shape tensor.Shape, element func(at []*Expr) (position, value *Expr
 	store.Position, store.Value = element(store.Axes)
 	return store
 }
+
+// Elementwise is the same kernel for count elements, if it makes each from just that element of its inputs. Otherwise it is nil.
+func (k Kernel) Elementwise(count int) Kernel {
+	if len(k) != 1 || len(k[0].Axes) != 1 || k[0].Axes[0].Op != OpVariable {
+		return nil
+	}
+	store, index := k[0], k[0].Axes[0]
+	stray := func(e *Expr) bool { return slices.Contains(e.Args, index) != e.readsInput() }
+	if store.Position != index || store.Value == index || slices.ContainsFunc(store.Schedule().Steps, stray) {
+		return nil
+	}
+	store.Shape = tensor.Shape{count}
+	return Kernel{store}
+}
+
+// Sources is a kernel that gives the position in an input from which this one copies each element.
+// It is nil if this one does more than that, or if the positions depend on an input.
+func (k Kernel) Sources() Kernel {
+	if len(k) != 1 || !k[0].InOrder || !k[0].Value.readsInput() {
+		return nil
+	}
+	store := k[0]
+	store.Value = store.Value.Args[0]
+	if slices.ContainsFunc(store.Schedule().Steps, (*Expr).readsInput) {
+		return nil
+	}
+	return Kernel{store}
+}
+
+func (e *Expr) readsInput() bool { return e.Op == OpLoad && e.Array.Data == nil }
 
 // GoString spells out all that the kernel says, with no addresses, so that equal kernels print the same.
 func (k Kernel) GoString() string {

@@ -128,6 +128,26 @@ func (a *Add) define(n *Node) expr.Kernel {
 	})
 }
 
+func (m *Multiply) define(n *Node) expr.Kernel {
+	a, b, out := n.Inputs[0], n.Inputs[1], n.Outputs[0]
+	return Pointwise(out.Shape, n.Inputs, func(x ...*expr.Expr) *expr.Expr {
+		if out.Quant == nil {
+			return m.Clamp.Of(x[0].Mul(x[1]))
+		}
+		return m.Clamp.Of(m.Rescale.Of(x[0].Sub(a.ZeroPoint()).Mul(x[1].Sub(b.ZeroPoint()))).Add(out.ZeroPoint()))
+	})
+}
+
+// define has a store for each input.
+func (c *Concat) define(n *Node) (stores expr.Kernel) {
+	whole, start := tensor.Shape{c.Rows, n.Outputs[0].Shape.Count() / c.Rows}, 0
+	for i, x := range n.Inputs {
+		width := x.Shape.Count() / c.Rows
+		stores, start = append(stores, Place(x.Array(i).View(c.Rows, width), whole, []int{0, start})), start+width
+	}
+	return stores
+}
+
 func (m *Mean) define(n *Node) expr.Kernel {
 	x, out := n.Inputs[0], n.Outputs[0]
 	count := x.Shape.Count() / out.Shape.Count()

@@ -116,6 +116,28 @@ func (d *Depthwise) define(n *Node) expr.Kernel {
 	})
 }
 
+// define gathers, for each output pixel, the input pixels whose filter covers it.
+func (t *TransposedConv) define(n *Node) expr.Kernel {
+	x, w, bias, out := n.Inputs[0], n.Inputs[1], n.Inputs[2], n.Outputs[0]
+	image, filter := x.Array(0), w.Array(1)
+	sources := func(at *expr.Expr, axis, stride, pad int, sum *expr.Expr, step func(source, tap, sum *expr.Expr) *expr.Expr) *expr.Expr {
+		at = at.Add(pad)
+		first, last := at.Add(stride-w.Shape[axis]).Max(0).Div(stride), at.Div(stride).Min(x.Shape[axis]-1)
+		return expr.Fold(first, last.Add(1), sum, func(source, sum *expr.Expr) *expr.Expr { return step(source, at.Sub(source.Mul(stride)), sum) })
+	}
+	return expr.Map(out.Shape, func(at []*expr.Expr) *expr.Expr {
+		zero := expr.Constant(expr.TypeOf(bias.Type), 0)
+		sum := sources(at[1], 1, t.StrideH, t.PadTop, zero, func(row, i, sum *expr.Expr) *expr.Expr {
+			return sources(at[2], 2, t.StrideW, t.PadLeft, sum, func(column, j, sum *expr.Expr) *expr.Expr {
+				return expr.Fold(0, x.Shape[3], sum, func(k, sum *expr.Expr) *expr.Expr {
+					return n.MultiplyAdd(sum, image.At(at[0], row, column, k), filter.At(at[3], i, j, k))
+				})
+			})
+		})
+		return Finish(sum.Add(bias.Array(2).At(at[3])), at[3], t.Rescale, t.Clamp, out)
+	})
+}
+
 func (d *Dense) define(n *Node) expr.Kernel {
 	weights := n.Inputs[1].Array(1)
 	units, depth := weights.Shape[0], weights.Shape[1]

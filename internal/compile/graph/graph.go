@@ -107,6 +107,20 @@ func (g *Graph) Visible() []*Tensor {
 	return list
 }
 
+// Readers counts how often each tensor is a node's input or is Visible.
+func (g *Graph) Readers() map[*Tensor]int {
+	readers := map[*Tensor]int{}
+	for _, t := range g.Visible() {
+		readers[t]++
+	}
+	for _, n := range g.Nodes {
+		for _, t := range n.Inputs {
+			readers[t]++
+		}
+	}
+	return readers
+}
+
 // Activations lists the node's inputs that are not constants, in order.
 func (n *Node) Activations() []*Tensor {
 	var list []*Tensor

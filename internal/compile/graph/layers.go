@@ -38,6 +38,14 @@ type Depthwise struct {
 	Clamp   Clamp
 }
 
+// TransposedConv takes an image, weights [out, height, width, in] and a bias [out]. Each pixel of the image adds its
+// products to a window of the output, and the sums end as Conv's do. It has no dilation.
+type TransposedConv struct {
+	Window
+	Rescale []Multiplier
+	Clamp   Clamp
+}
+
 // Dense takes rows of K values in any shape, weights [N, K] and a bias [N], and gives rows of N, computed as Conv does.
 type Dense struct {
 	Rescale []Multiplier
@@ -52,6 +60,18 @@ type Add struct {
 	In        [2]Multiplier
 	Out       Multiplier
 	Clamp     Clamp
+}
+
+// Multiply multiplies two tensors that broadcast. On quantised values it is
+// clamp(Rescale.Apply((a - a's zero point) * (b - b's zero point)) + y's zero point).
+type Multiply struct {
+	Rescale Multiplier
+	Clamp   Clamp
+}
+
+// Concat sees each input as Rows rows, and joins a row of each into a row of the output. It changes no value.
+type Concat struct {
+	Rows int
 }
 
 // Pool takes the maximum or the average of the taps that lie inside the image, on stored values with no rescaling.
@@ -87,10 +107,14 @@ type Reshape struct{}
 func (*Conv) Kind() string      { return "conv" }
 func (*Depthwise) Kind() string { return "depthwise" }
 func (*Dense) Kind() string     { return "dense" }
+func (*Multiply) Kind() string  { return "multiply" }
+func (*Concat) Kind() string    { return "concat" }
 func (*Mean) Kind() string      { return "mean" }
 func (*Pad) Kind() string       { return "pad" }
 func (*Clip) Kind() string      { return "clip" }
 func (*Reshape) Kind() string   { return "reshape" }
+
+func (*TransposedConv) Kind() string { return "transposed conv" }
 
 func (a *Add) Kind() string {
 	if a.Subtract {
@@ -109,5 +133,9 @@ func (p *Pool) Kind() string {
 func (*Conv) macs(n *Node) int64      { return macsPerOutput(n, n.Inputs[1].Shape[1:].Count()) }
 func (*Depthwise) macs(n *Node) int64 { return macsPerOutput(n, n.Inputs[1].Shape[1:3].Count()) }
 func (*Dense) macs(n *Node) int64     { return macsPerOutput(n, n.Inputs[1].Shape[1]) }
+
+func (*TransposedConv) macs(n *Node) int64 {
+	return int64(n.Inputs[0].Shape[:3].Count()) * int64(n.Inputs[1].Shape.Count())
+}
 
 func macsPerOutput(n *Node, taps int) int64 { return int64(n.Outputs[0].Shape.Count()) * int64(taps) }

@@ -7,7 +7,6 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/ireego/ireego/internal/compile/expr"
 	"github.com/ireego/ireego/internal/compile/graph"
 	"github.com/ireego/ireego/internal/tensor"
 )
@@ -65,7 +64,8 @@ func (d *drawer) quant() *graph.Quant {
 // block draws a layer, or a few that belong together.
 func (d *drawer) block(x *graph.Tensor) *graph.Tensor {
 	return oneOf(d, d.conv, d.conv, d.conv, d.pointwise, d.pointwise, d.depthwise, d.depthwise, d.depthwise,
-		d.dense, d.dense, d.residual, d.residual, d.branches, d.pool, d.mean, d.padded, d.clipped)(x)
+		d.dense, d.dense, d.residual, d.residual, d.branches, d.pool, d.pool, d.mean, d.padded, d.clipped,
+		d.transposed, d.scaled, d.activated, d.moved)(x)
 }
 
 // emit adds a node, whose output is quantised as its first input is.
@@ -179,6 +179,8 @@ func (d *drawer) residual(x *graph.Tensor) *graph.Tensor {
 	inputs := []*graph.Tensor{d.sameSize(x, x.Shape[3]), x}
 	if d.oneIn(2) {
 		inputs[1] = d.sameSize(x, x.Shape[3])
+	} else if d.oneIn(4) {
+		inputs[1] = d.constant(x, x.Shape[3:])
 	}
 	d.Shuffle(2, func(i, j int) { inputs[i], inputs[j] = inputs[j], inputs[i] })
 	op := &graph.Add{Subtract: d.oneIn(4), LeftShift: 20}
@@ -189,16 +191,19 @@ func (d *drawer) residual(x *graph.Tensor) *graph.Tensor {
 	return y
 }
 
-// branches joins x and a convolution of it.
+// branches joins x and a convolution of it, and now and then a constant.
 func (d *drawer) branches(x *graph.Tensor) *graph.Tensor {
-	branch := d.sameSize(x, d.channels())
-	branch.Quant = x.Quant
-	shape := append(slices.Clone(x.Shape[:3]), x.Shape[3]+branch.Shape[3])
-	concat := &graph.Formula{Name: "concat", Kernel: expr.Kernel{
-		graph.Place(x.Array(0), shape, []int{0, 0, 0, 0}),
-		graph.Place(branch.Array(1), shape, []int{0, 0, 0, x.Shape[3]}),
-	}}
-	return d.emit(concat, shape, x, branch)
+	parts := []*graph.Tensor{x, d.sameSize(x, d.channels())}
+	parts[1].Quant = x.Quant
+	if d.oneIn(4) {
+		parts = append(parts, d.constant(x, append(slices.Clone(x.Shape[:3]), d.between(1, 4))))
+	}
+	d.Shuffle(len(parts), func(i, j int) { parts[i], parts[j] = parts[j], parts[i] })
+	shape := append(slices.Clone(x.Shape[:3]), 0)
+	for _, part := range parts {
+		shape[3] += part.Shape[3]
+	}
+	return d.emit(&graph.Concat{Rows: shape[:3].Count()}, shape, parts...)
 }
 
 func (d *drawer) pool(x *graph.Tensor) *graph.Tensor {

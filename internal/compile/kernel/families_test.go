@@ -47,13 +47,14 @@ type trial struct {
 }
 
 var trials = []trial{
-	{tensor.Int8, 16, map[string][]string{
+	{tensor.Int8, 18, map[string][]string{
 		"cortex-m4f":    {"dsp conv", "dsp dense", "dsp depthwise", "dsp add", "dsp max pool", "dsp mean"},
 		"cortex-m55":    {"helium conv", "helium pointwise", "helium dense", "helium depthwise", "helium add"},
 		"cortex-m0plus": {"thumb1 conv 2x", "thumb1 dense 1x", "portable depthwise"},
-		"cortex-m3":     {"portable conv", "portable dense", "portable add", "portable max pool", "portable average pool"},
-		"rv32imac":      {"portable pointwise", "portable depthwise", "portable paired", "portable laned", "a scale is 1/2 or more", "a sum may reach 2^29"},
-		"rv64imac":      {"portable conv", "portable depthwise", "portable paired", "portable laned conv", "portable laned pointwise"},
+		"cortex-m3": {"portable conv", "portable dense", "portable add", "portable max pool", "portable average pool",
+			"portable multiply", "portable table", "portable concat", "portable move"},
+		"rv32imac": {"portable pointwise", "portable depthwise", "portable paired", "portable laned", "a scale is 1/2 or more", "a sum may reach 2^29"},
+		"rv64imac": {"portable conv", "portable depthwise", "portable paired", "portable laned conv", "portable laned pointwise"},
 	}},
 	{tensor.Float32, 10, map[string][]string{"cortex-m4f": {"fpu conv", "fpu pointwise", "fpu dense", "fpu depthwise", "fpu add"}}},
 }

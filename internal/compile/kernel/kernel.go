@@ -39,6 +39,16 @@ type Kernel struct {
 	// Progress, if not nil, lets the output overlap an input that no later layer reads. It holds for each input.
 	// A kernel may work in another order, or write to such an input, if it is right wherever the steps let the output lie.
 	Progress []Step
+	// InputProgress, if not nil, takes its place with steps for each input apart.
+	InputProgress [][]Step
+}
+
+// ProgressOf gives the steps that hold for an input, or nil if the output must not overlap it.
+func (k *Kernel) ProgressOf(input int) []Step {
+	if k.InputProgress != nil {
+		return k.InputProgress[input]
+	}
+	return k.Progress
 }
 
 // Step is a stretch of a kernel's run, during which it writes only output bytes below Written. From its first write
@@ -53,6 +63,15 @@ func InPlace(size, chunk int) []Step {
 	for start := 0; start < size; start += chunk {
 		end := min(start+chunk, size)
 		steps = append(steps, Step{Written: end, Needed: end})
+	}
+	return steps
+}
+
+// Rows is the Progress of a kernel that makes each row of its output from the same row of an input.
+func Rows(count, inputWidth, outputWidth int) []Step {
+	steps := make([]Step, count)
+	for row := range steps {
+		steps[row] = Step{Written: (row + 1) * outputWidth, Needed: (row + 1) * inputWidth}
 	}
 	return steps
 }

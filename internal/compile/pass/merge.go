@@ -8,16 +8,7 @@ import (
 
 // mergeClips moves each Clip into the clamp of the layer before it, unless something else reads the unclipped values.
 func mergeClips(g *graph.Graph) {
-	readers := map[*graph.Tensor]int{}
-	for _, t := range g.Visible() {
-		readers[t]++
-	}
-	for _, n := range g.Nodes {
-		for _, t := range n.Inputs {
-			readers[t]++
-		}
-	}
-
+	readers := g.Readers()
 	producers := map[*graph.Tensor]*graph.Node{}
 	var kept []*graph.Node
 	for _, n := range g.Nodes {
@@ -46,10 +37,14 @@ func tighten(n *graph.Node, outer graph.Clamp) bool {
 		n.Op = edited(op, func(op *graph.Conv) { apply(&op.Clamp) })
 	case *graph.Depthwise:
 		n.Op = edited(op, func(op *graph.Depthwise) { apply(&op.Clamp) })
+	case *graph.TransposedConv:
+		n.Op = edited(op, func(op *graph.TransposedConv) { apply(&op.Clamp) })
 	case *graph.Dense:
 		n.Op = edited(op, func(op *graph.Dense) { apply(&op.Clamp) })
 	case *graph.Add:
 		n.Op = edited(op, func(op *graph.Add) { apply(&op.Clamp) })
+	case *graph.Multiply:
+		n.Op = edited(op, func(op *graph.Multiply) { apply(&op.Clamp) })
 	case *graph.Pool:
 		n.Op = edited(op, func(op *graph.Pool) { apply(&op.Clamp) })
 	case *graph.Clip:

@@ -12,6 +12,7 @@ import (
 func Optimize(g *graph.Graph) {
 	removeDead(g)
 	mergeClips(g)
+	splitTransposed(g)
 	mergePads(g)
 	foldConstantChannels(g)
 	removeDead(g)

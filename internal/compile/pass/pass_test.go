@@ -231,3 +231,26 @@ func TestConstantsAreFollowedThroughADeepModel(t *testing.T) {
 	pass.Optimize(g)
 	assert.Equal(t, slices.Repeat([]string{"conv 1x4x4x1"}, layers+2), outline(g))
 }
+
+func TestTransposedConvolutionsBecomeOrdinaryOnes(t *testing.T) {
+	for name, c := range map[string]struct {
+		taps, stride, pad, size int
+		want                    []string
+	}{
+		"same":             {3, 2, 0, 8, []string{"conv 1x4x4x8", "depth to space 1x8x8x2"}},
+		"cropped":          {4, 2, 1, 8, []string{"conv 1x5x5x8", "depth to space 1x8x8x2"}},
+		"valid":            {3, 2, 0, 9, []string{"conv 1x5x5x8", "depth to space 1x9x9x2"}},
+		"mostly of zeroes": {1, 3, 0, 12, []string{"transposed conv 1x12x12x2"}},
+	} {
+		g := optimize(t, func(b *builder, x *graph.Tensor) []*graph.Tensor {
+			weights := make([]int8, 2*c.taps*c.taps)
+			for i := range weights {
+				weights[i] = int8(i%7 - 3)
+			}
+			w, bias, rescale := constants(tensor.Shape{2, c.taps, c.taps, 1}, weights, []int32{40, -70})
+			window := graph.Window{StrideH: c.stride, StrideW: c.stride, PadTop: c.pad, PadLeft: c.pad}
+			return []*graph.Tensor{b.node(&graph.TransposedConv{Window: window, Rescale: rescale, Clamp: anyValue}, image(c.size, 2), x, w, bias)}
+		})
+		assert.Equal(t, c.want, outline(g), name)
+	}
+}

@@ -65,16 +65,15 @@ func addN(l *layer) *graph.Tensor {
 
 func multiply(l *layer) *graph.Tensor {
 	a, b, out := l.binary()
-	return l.combine("multiply", a, b, out, l.clamp(l.options.byte(0), out), func(x, y *expr.Expr) *expr.Expr {
-		if out.Quant == nil {
-			return x.Mul(y)
+	op := &graph.Multiply{Clamp: l.clamp(l.options.byte(0), out)}
+	if out.Quant != nil {
+		if product := l.scale64(a) * l.scale64(b); l.isUint8() {
+			op.Rescale = l.multiplier(float64(float32(product) / l.scale(out)))
+		} else {
+			op.Rescale = l.multiplier(product / l.scale64(out))
 		}
-		product := l.scale64(a) * l.scale64(b)
-		if l.isUint8() {
-			return l.multiplier(float64(float32(product) / l.scale(out))).Of(x.Mul(y))
-		}
-		return l.multiplier(product / l.scale64(out)).Of(x.Mul(y))
-	})
+	}
+	return l.emit(op, out, a, b)
 }
 
 func divide(l *layer) *graph.Tensor {

@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ireego/ireego/internal/compile/expr"
 	"github.com/ireego/ireego/internal/compile/graph"
 	"github.com/ireego/ireego/internal/tensor"
 )
@@ -59,7 +58,6 @@ func depthwise(l *layer) *graph.Tensor {
 	return l.emitFilter(op, out, x, w, bias)
 }
 
-// transposeConv gathers, for each output pixel, the input pixels whose filter covers it.
 func transposeConv(l *layer) *graph.Tensor {
 	o, x := l.options, l.ranked(2, 4)
 	w := l.filter(1, x, 4, 0)
@@ -78,28 +76,8 @@ func transposeConv(l *layer) *graph.Tensor {
 	if x.Type == tensor.Int16 && bias.Type != tensor.Int64 {
 		bias = l.convertTo(tensor.Int64, bias)
 	}
-	rescale, clamp := l.rescale(x, w, out, w.Shape[0], l.isUint8()), l.clamp(o.byte(3), out)
-
-	n := &graph.Node{Inputs: list(x, w, bias)}
-	image, filter := x.Array(0), w.Array(1)
-	sources := func(at *expr.Expr, axis, stride, pad int, sum *expr.Expr, step func(source, tap, sum *expr.Expr) *expr.Expr) *expr.Expr {
-		at = at.Add(pad)
-		first, last := at.Add(stride-w.Shape[axis]).Max(0).Div(stride), at.Div(stride).Min(x.Shape[axis]-1)
-		return expr.Fold(first, last.Add(1), sum, func(source, sum *expr.Expr) *expr.Expr { return step(source, at.Sub(source.Mul(stride)), sum) })
-	}
-	kernel := expr.Map(out.Shape, func(at []*expr.Expr) *expr.Expr {
-		zero := expr.Constant(expr.TypeOf(bias.Type), 0)
-		sum := sources(at[1], 1, window.StrideH, window.PadTop, zero, func(row, i, sum *expr.Expr) *expr.Expr {
-			return sources(at[2], 2, window.StrideW, window.PadLeft, sum, func(column, j, sum *expr.Expr) *expr.Expr {
-				return expr.Fold(0, x.Shape[3], sum, func(k, sum *expr.Expr) *expr.Expr {
-					return n.MultiplyAdd(sum, image.At(at[0], row, column, k), filter.At(at[3], i, j, k))
-				})
-			})
-		})
-		return graph.Finish(sum.Add(bias.Array(2).At(at[3])), at[3], rescale, clamp, out)
-	})
-	macs := int64(x.Shape[:3].Count()) * int64(w.Shape.Count())
-	return l.emit(&graph.Formula{Name: "transposed conv", Kernel: kernel, MACs: macs}, out, n.Inputs...)
+	op := &graph.TransposedConv{Window: window, Rescale: l.rescale(x, w, out, w.Shape[0], l.isUint8()), Clamp: l.clamp(o.byte(3), out)}
+	return l.emit(op, out, x, w, bias)
 }
 
 // declaredShape is the stored shape of the output, for a layer that is told its shape only at run time.

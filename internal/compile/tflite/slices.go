@@ -254,17 +254,20 @@ func (l *layer) joinRows(parts []*graph.Tensor, rows int, out *graph.Tensor) *gr
 	if len(parts) == 1 && sameQuant(parts[0], out) {
 		return l.relabel(parts[0], out)
 	}
-	op, start := &graph.Formula{Name: "concat"}, 0
-	for i, x := range parts {
-		width := x.Shape.Count() / rows
-		store := graph.Place(x.Array(i).View(rows, width), tensor.Shape{rows, out.Shape.Count() / rows}, []int{0, start})
-		if x.Type == tensor.Int8 && x.Quant != nil && out.Quant != nil && !sameQuant(x, out) { // as old uint8 models have it
-			ratio := l.scale(x) * (1 / l.scale(out))
-			store.Value = rounded(store.Value.Sub(x.ZeroPoint()).To(expr.F32).Mul(ratio), out)
-		}
-		op.Kernel, start = append(op.Kernel, store), start+width
+	op := &graph.Concat{Rows: rows}
+	rescaled := func(x *graph.Tensor) bool { // as old uint8 models have it
+		return x.Type == tensor.Int8 && x.Quant != nil && out.Quant != nil && !sameQuant(x, out)
 	}
-	return l.emit(op, out, parts...)
+	if !slices.ContainsFunc(parts, rescaled) {
+		return l.emit(op, out, parts...)
+	}
+	stores := (&graph.Node{Op: op, Inputs: parts, Outputs: list(out)}).Kernel()
+	for i, x := range parts {
+		if rescaled(x) {
+			stores[i].Value = rounded(stores[i].Value.Sub(x.ZeroPoint()).To(expr.F32).Mul(l.scale(x)*(1/l.scale(out))), out)
+		}
+	}
+	return l.emit(&graph.Formula{Name: op.Kind(), Kernel: stores}, out, parts...)
 }
 
 func dynamicUpdateSlice(l *layer) *graph.Tensor {

@@ -10,14 +10,8 @@ import (
 // fuse offers each pool to generate together with the layer before it, if nothing else reads what lies between them.
 // Each pair that gets a kernel becomes one node, in the place of its first.
 func fuse(g *graph.Graph, generate func(*graph.Node) kernel.Choice) kernel.Choices {
-	readers, producers := map[*graph.Tensor]int{}, map[*graph.Tensor]*graph.Node{}
-	for _, t := range g.Visible() {
-		readers[t]++
-	}
+	readers, producers := g.Readers(), map[*graph.Tensor]*graph.Node{}
 	for _, n := range g.Nodes {
-		for _, t := range n.Inputs {
-			readers[t]++
-		}
 		for _, t := range n.Outputs {
 			producers[t] = n
 		}

@@ -25,8 +25,12 @@ var families = []kernel.Family{
 }
 
 // Choose picks the encoding of each int8 activation, which it records in Tensor.Flipped, and then a kernel for each layer.
-// It replaces two layers by one graph.Fused where a kernel computes both.
+// It replaces layers by a graph.Fused, Lookup or Move where a kernel computes those.
 func Choose(g *graph.Graph, c target.Codegen) kernel.Choices {
+	if !c.Hosted && portable.Family.Suits(c) {
+		tabulate(g)
+		findMoves(g)
+	}
 	return choose(g, c, families)
 }
 

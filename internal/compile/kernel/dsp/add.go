@@ -6,16 +6,15 @@ import (
 	"github.com/ireego/ireego/internal/compile/graph"
 	"github.com/ireego/ireego/internal/compile/kernel"
 	"github.com/ireego/ireego/internal/compile/kernel/asm"
+	"github.com/ireego/ireego/internal/compile/kernel/layer"
 	"github.com/ireego/ireego/internal/compile/kernel/requant"
-	"github.com/ireego/ireego/internal/tensor"
 )
 
-// adder is the kernel for sums and differences. One input may be a constant, and one may repeat, as a bias does.
+// adder is the kernel for sums and differences.
 type adder struct {
 	*graph.Add
-	in     [2]*graph.Tensor
-	out    output
-	period int // the size of the smaller input
+	*layer.Elementwise
+	out output
 }
 
 // An adder keeps three constants, and works on a few elements at a time. R0 to R2 point to the inputs and the output.
@@ -30,16 +29,14 @@ const regAdderTemp = asm.R12
 type combiner func(r *routine, a, b asm.Reg)
 
 func add(n *graph.Node, op *graph.Add) kernel.Choice {
-	a, b, out := n.Inputs[0], n.Inputs[1], n.Outputs[0]
-	k := adder{op, [2]*graph.Tensor{a, b}, outputOf(out, op.Clamp), min(a.Size(), b.Size())}
+	e, reason := layer.ElementwiseOf(n)
 	switch {
-	case a.IsConstant() && b.IsConstant():
-		return kernel.Choice{}
-	case !repeatsInto(a.Shape, out.Shape) || !repeatsInto(b.Shape, out.Shape):
-		return refuse("an input is broadcast along an inner axis")
+	case e == nil:
+		return refuse(reason)
 	case op.LeftShift > 20 || max(op.In[0].Shift, op.In[1].Shift, op.Out.Shift) > 0:
 		return refuse("a sum may overflow 32 bits")
 	}
+	a, b, k := e.Operands[0], e.Operands[1], adder{op, e, outputOf(e.Result, op.Clamp)}
 	var d data
 	if plane, ok := requant.FitAdd(op, a.ZeroPoint(), b.ZeroPoint(), k.out.Output); ok {
 		d.words(plane.A, plane.B, plane.C-plane.A*int32(stored(a, 0))-plane.B*int32(stored(b, 0)))
@@ -50,36 +47,19 @@ func add(n *graph.Node, op *graph.Add) kernel.Choice {
 	return kernel.Choice{Kernel: k.kernel("dsp add exact", d, 6, k.exact), Reason: "no single rounding gives every result"}
 }
 
-// repeatsInto reports whether broadcasting lays whole copies of a tensor end to end.
-func repeatsInto(shape, whole tensor.Shape) bool {
-	for len(shape) > 0 && shape[0] == 1 {
-		shape = shape[1:]
-	}
-	return slices.Equal(shape, whole[len(whole)-len(shape):])
-}
-
 // kernel combines so many elements in each pass of its loop.
 func (k adder) kernel(name string, constants data, pass int, combine combiner) *kernel.Kernel {
 	return &kernel.Kernel{
-		Name:     name,
-		Routine:  write(func(r *routine) { k.write(r, pass, combine) }),
-		Data:     slices.Concat(constants, k.in[0].Data, k.in[1].Data),
-		Progress: k.progress(),
+		Name:          name,
+		Routine:       write(func(r *routine) { k.write(r, pass, combine) }),
+		Data:          slices.Concat(constants, k.Operands[0].Data, k.Operands[1].Data),
+		InputProgress: k.Progress(),
 	}
-}
-
-// progress lets the output lie just where an input does, unless one is read again and again.
-func (k adder) progress() []kernel.Step {
-	size := k.out.tensor.Size()
-	if slices.ContainsFunc(k.in[:], func(t *graph.Tensor) bool { return !t.IsConstant() && t.Size() < size }) {
-		return nil
-	}
-	return kernel.InPlace(size, 1)
 }
 
 // begin loads the constants. A constant input follows them in the data, and has no argument of its own.
 func (k adder) begin(r *routine) {
-	constant := slices.IndexFunc(k.in[:], (*graph.Tensor).IsConstant)
+	constant := slices.IndexFunc(k.Operands[:], (*graph.Tensor).IsConstant)
 	if constant < 0 {
 		r.Op("ldm", asm.R3, adderConstants)
 		return
@@ -98,8 +78,8 @@ func (k adder) write(r *routine, pass int, combine combiner) {
 		for ; first < end; first += len(adderElements) {
 			run := adderElements[:min(end-first, len(adderElements))]
 			for i, regs := range run {
-				r.Op(loadValue(k.in[0]), regs[0], a.at(first+i))
-				r.Op(loadValue(k.in[1]), regs[1], b.at(first+i))
+				r.Op(loadValue(k.Operands[0]), regs[0], a.at(first+i))
+				r.Op(loadValue(k.Operands[1]), regs[1], b.at(first+i))
 			}
 			for i, regs := range run {
 				combine(r, regs[0], regs[1])
@@ -107,18 +87,10 @@ func (k adder) write(r *routine, pass int, combine combiner) {
 			}
 		}
 	}
-	r.sweepOnStack(regAdderTemp, k.out.tensor.Size()/k.period, "period", func() {
-		r.sweep(asm.LR, k.period/pass, "elements", func() { elements(0, pass) }, stride{a, pass}, stride{b, pass}, stride{out, pass})
-		elements(k.period/pass*pass, k.period)
-	}, stride{a, k.advance(0)}, stride{b, k.advance(1)}, stride{out, k.period})
-}
-
-// advance is how far an input moves on in each period. One that is a period long starts again.
-func (k adder) advance(input int) int {
-	if k.in[input].Size() == k.period {
-		return 0
-	}
-	return k.period
+	r.sweepOnStack(regAdderTemp, k.out.tensor.Size()/k.Period, "period", func() {
+		r.sweep(asm.LR, k.Period/pass, "elements", func() { elements(0, pass) }, stride{a, pass}, stride{b, pass}, stride{out, pass})
+		elements(k.Period/pass*pass, k.Period)
+	}, stride{a, k.Advance(0)}, stride{b, k.Advance(1)}, stride{out, k.Period})
 }
 
 func (k adder) linear(r *routine, a, b asm.Reg, shift int) {
@@ -129,7 +101,7 @@ func (k adder) linear(r *routine, a, b asm.Reg, shift int) {
 
 func (k adder) exact(r *routine, a, b asm.Reg) {
 	for i, value := range []asm.Reg{a, b} {
-		r.AddConst(value, value, -stored(k.in[i], int(k.in[i].ZeroPoint())))
+		r.AddConst(value, value, -stored(k.Operands[i], int(k.Operands[i].ZeroPoint())))
 		r.rescale(value, adderConstants[i], k.In[i], k.LeftShift)
 	}
 	if k.Subtract {

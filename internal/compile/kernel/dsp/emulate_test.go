@@ -48,10 +48,10 @@ func (f *firmware) add(name string, n *graph.Node, k *kernel.Kernel) {
 	f.Routines = append(f.Routines, strings.ReplaceAll(k.Routine.Text, kernel.Symbol, fmt.Sprint("kernel", len(f.Routines))))
 	constants := f.place(k.Data).first
 	apart, lead := roundUp(n.Outputs[0].Size())+guard, 0
-	for _, step := range k.Progress {
+	for _, step := range k.ProgressOf(0) {
 		lead = max(lead, roundUp(step.Written-step.Needed))
 	}
-	if k.Progress == nil {
+	if k.ProgressOf(0) == nil {
 		lead = apart
 	}
 	random, extreme := f.noise(n.Activations()[0].Size()), f.noise(n.Activations()[0].Size())

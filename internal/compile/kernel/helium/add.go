@@ -9,6 +9,9 @@ import (
 )
 
 func add(n *graph.Node, op *graph.Add) kernel.Choice {
+	if reason := nest.WhyNotElementwise(n); reason != "" {
+		return kernel.Choice{Reason: reason}
+	}
 	plane, reason := portable.PlaneOf(n, op)
 	if reason != "" {
 		return kernel.Choice{Reason: reason}

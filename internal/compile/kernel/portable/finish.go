@@ -11,12 +11,15 @@ import (
 // If the layer needs the slow form of rescaling, it says why.
 func AddFinish(s *nest.Source, l *nest.Int8, c target.Codegen) (reason string) {
 	reason = whyNotShort(l)
-	y := l.Out
-	addClamp(s, y, l.Clamp, c)
-	s.Add(templates, "finish", map[string]any{
-		"Short": reason == "", "Narrow": kernel.OnlyThumb1(c), "Rectified": l.Clamp.Min >= float64(y.ZeroPoint()), "Zero": nest.Stored(y, y.ZeroPoint()),
-	})
+	addFinish(s, l.Out, l.Clamp, reason == "", c)
 	return reason
+}
+
+func addFinish(s *nest.Source, y *graph.Tensor, clamp graph.Clamp, short bool, c target.Codegen) {
+	addClamp(s, y, clamp, c)
+	s.Add(templates, "finish", map[string]any{
+		"Short": short, "Narrow": kernel.OnlyThumb1(c), "Rectified": clamp.Min >= float64(y.ZeroPoint()), "Zero": nest.Stored(y, y.ZeroPoint()),
+	})
 }
 
 // addClamp defines self_clamp, on the stored values of y.
@@ -34,8 +37,8 @@ func addClamp(s *nest.Source, y *graph.Tensor, clamp graph.Clamp, c target.Codeg
 // whyNotShort checks that the short form, which takes the high word of 4*sum times the multiplier, is exact.
 func whyNotShort(l *nest.Int8) string {
 	for o, sums := range l.Filter.Sums() {
-		if shift := rescale(l, o).Shift; shift >= 0 || shift < -29 {
-			return "a scale is 1/2 or more, or below 2^-30, so rescaling takes 64 bits"
+		if reason := whyNotShortFor(withOrdinaryZero(l.Rescale[o])); reason != "" {
+			return reason
 		}
 		if max(-sums.Low, sums.High) >= 1<<29 {
 			return "a sum may reach 2^29, so rescaling takes 64 bits"
@@ -44,18 +47,25 @@ func whyNotShort(l *nest.Int8) string {
 	return ""
 }
 
-// rescale is a channel's multiplier, with a zero written so that it suits the short form.
-func rescale(l *nest.Int8, o int) graph.Multiplier {
-	if l.Rescale[o].M == 0 {
+func whyNotShortFor(m graph.Multiplier) string {
+	if m.Shift >= 0 || m.Shift < -29 {
+		return "a scale is 1/2 or more, or below 2^-30, so rescaling takes 64 bits"
+	}
+	return ""
+}
+
+// withOrdinaryZero writes a multiplier of zero so that it suits the short form.
+func withOrdinaryZero(m graph.Multiplier) graph.Multiplier {
+	if m.M == 0 {
 		return graph.Multiplier{Shift: -1}
 	}
-	return l.Rescale[o]
+	return m
 }
 
 // Constants returns the self_channel of each channel, for sums of inputs in which zero stands for a real 0.
 func Constants(l *nest.Int8, zero int) func(o int) []byte {
 	return func(o int) []byte {
-		m := rescale(l, o)
+		m := withOrdinaryZero(l.Rescale[o])
 		return nest.Words(l.FoldedBias(o, zero), m.M, int32(1-m.Shift))
 	}
 }

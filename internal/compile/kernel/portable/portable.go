@@ -24,12 +24,22 @@ var Family = kernel.Family{
 }
 
 func generate(n *graph.Node, c target.Codegen) kernel.Choice {
+	switch op := n.Op.(type) {
+	case *graph.Lookup:
+		return lookup(n, op)
+	case *graph.Move:
+		return move(n, op, c)
+	case *graph.Concat:
+		return concat(n, op, c)
+	}
 	if !layer.IsInt8(n) {
 		return kernel.Choice{}
 	}
 	switch op := n.Op.(type) {
 	case *graph.Add:
 		return add(n, op, c)
+	case *graph.Multiply:
+		return multiply(n, op, c)
 	case *graph.Pool:
 		return pool(n, op, c)
 	}
