@@ -108,7 +108,7 @@ func lead(call *program.Call, buffer int) int {
 		if input.Buffer != buffer {
 			continue
 		}
-		steps := call.Kernel.ProgressOf(i)
+		steps := call.Progress(i)
 		if steps == nil {
 			return call.Output.Size
 		}

@@ -94,6 +94,9 @@ func TestEachInputMayHaveAProgressOfItsOwn(t *testing.T) {
 
 	slices.Reverse(call.Kernel.InputProgress)
 	assert.Error(t, arena.Check(&s.Program))
+
+	call.Inputs, call.Kernel.InputProgress[1] = []plan.Range{x, x}, kernel.InPlace(800, 8)
+	assert.Equal(t, 1600, s.place(t, y), "those of inputs that share a buffer do not hold")
 }
 
 func randomSketch(random *rand.Rand) *sketch {

@@ -79,7 +79,7 @@ func (c *checker) replay(ranges []plan.Range, call *program.Call) error {
 func (c *checker) staysBehind(call *program.Call, buffer int) bool {
 	reads := func(r plan.Range) bool { return r.Buffer == buffer }
 	for i, input := range call.Inputs {
-		steps := call.Kernel.ProgressOf(i)
+		steps := call.Progress(i)
 		catchesUp := func(s kernel.Step) bool { return c.Offset(call.Output)+s.Written > c.Offset(input)+s.Needed }
 		if reads(input) && (len(steps) == 0 || steps[len(steps)-1].Written < call.Output.Size || slices.ContainsFunc(steps, catchesUp)) {
 			return false

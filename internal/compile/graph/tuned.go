@@ -27,3 +27,11 @@ type Move struct {
 }
 
 func (m *Move) Kind() string { return m.Name }
+
+// Interleave stands for a Concat of two activations that is to take the place of both.
+// Like Fused, it is only ever given to a tuned kernel.
+type Interleave struct {
+	Rows int
+}
+
+func (*Interleave) Kind() string { return "concat" }

@@ -39,7 +39,7 @@ type Kernel struct {
 	// Progress, if not nil, lets the output overlap an input that no later layer reads. It holds for each input.
 	// A kernel may work in another order, or write to such an input, if it is right wherever the steps let the output lie.
 	Progress []Step
-	// InputProgress, if not nil, takes its place with steps for each input apart.
+	// InputProgress, if not nil, takes its place with steps for each input apart. They hold only for inputs that share no memory.
 	InputProgress [][]Step
 }
 

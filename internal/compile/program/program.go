@@ -55,6 +55,16 @@ func (c *Call) Ranges() []plan.Range {
 	return append(append([]plan.Range{}, c.Inputs...), c.Output, c.Data, c.Scratch)
 }
 
+// Progress gives the kernel's steps for an input, or nil if the output must not overlap that.
+func (c *Call) Progress(input int) []kernel.Step {
+	for i, other := range c.Inputs {
+		if c.Kernel.InputProgress != nil && i != input && other.Buffer == c.Inputs[input].Buffer {
+			return nil
+		}
+	}
+	return c.Kernel.ProgressOf(input)
+}
+
 // Commands yields every command in order, with the index of its layer.
 func (p *Program) Commands() iter.Seq2[int, plan.Command] {
 	return func(yield func(int, plan.Command) bool) {

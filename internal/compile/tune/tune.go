@@ -25,7 +25,7 @@ var families = []kernel.Family{
 }
 
 // Choose picks the encoding of each int8 activation, which it records in Tensor.Flipped, and then a kernel for each layer.
-// It replaces layers by a graph.Fused, Lookup or Move where a kernel computes those.
+// It replaces layers by a graph.Fused, Lookup, Move or Interleave where a kernel computes those.
 func Choose(g *graph.Graph, c target.Codegen) kernel.Choices {
 	if !c.Hosted && portable.Family.Suits(c) {
 		tabulate(g)
@@ -42,6 +42,7 @@ func choose(g *graph.Graph, c target.Codegen, table []kernel.Family) kernel.Choi
 	pickEncodings(g, suited[0])
 
 	choices := fuse(g, func(n *graph.Node) kernel.Choice { return suited[0].Generate(n, c) })
+	findInterleaves(g)
 	for _, n := range g.Nodes {
 		if _, fused := choices[n]; fused {
 			continue

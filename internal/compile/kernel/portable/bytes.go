@@ -86,3 +86,19 @@ func concat(n *graph.Node, op *graph.Concat, c target.Codegen) kernel.Choice {
 	k.Routine = source.Routine()
 	return kernel.Choice{Kernel: k}
 }
+
+// interleave is right wherever its inputs start at or above its output. Its time grows with the number of bands,
+// and its scratch is one band of an input.
+func interleave(n *graph.Node, op *graph.Interleave, c target.Codegen) kernel.Choice {
+	const bands = 4
+	y, band := n.Outputs[0], blocks(op.Rows, bands)
+	partOf := func(x *graph.Tensor) part { return part{Width: x.Size() / op.Rows, Key: key(x, y)} }
+	a, b := partOf(n.Inputs[0]), partOf(n.Inputs[1])
+	source := copying(c, a.Width, b.Width)
+	source.Add(templates, "interleave", map[string]any{"A": a, "B": b, "Rows": op.Rows, "Band": band})
+	anywhere := kernel.InPlace(y.Size(), y.Size())
+	return kernel.Choice{Kernel: &kernel.Kernel{
+		Name: "portable concat in place", Routine: source.Routine(),
+		Scratch: band * max(a.Width, b.Width), InputProgress: [][]kernel.Step{anywhere, anywhere},
+	}}
+}

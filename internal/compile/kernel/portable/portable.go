@@ -29,6 +29,8 @@ func generate(n *graph.Node, c target.Codegen) kernel.Choice {
 		return lookup(n, op)
 	case *graph.Move:
 		return move(n, op, c)
+	case *graph.Interleave:
+		return interleave(n, op, c)
 	case *graph.Concat:
 		return concat(n, op, c)
 	}
