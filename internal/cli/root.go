@@ -57,6 +57,7 @@ a board.`,
 		completeChoices(cmd)
 	}
 	refuseUnknownShells(root)
+	refuseUnknownTopics(root)
 	return root
 }
 
@@ -65,6 +66,17 @@ func refuseUnknownShells(root *cobra.Command) {
 	root.InitDefaultCompletionCmd()
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {
 		completion.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+	}
+}
+
+// refuseUnknownTopics makes `help` fail on what is no verb, as running that would.
+func refuseUnknownTopics(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	if help, _, err := root.Find([]string{"help"}); err == nil {
+		help.Args = func(_ *cobra.Command, topic []string) error {
+			_, _, err := root.Find(topic)
+			return err
+		}
 	}
 }
 
