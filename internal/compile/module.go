@@ -1,14 +1,18 @@
 package compile
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/ireego/ireego/internal/compile/lower"
 	"github.com/ireego/ireego/internal/compile/manifest"
 	"github.com/ireego/ireego/internal/diag"
 	"github.com/ireego/ireego/internal/hal"
+	"github.com/ireego/ireego/internal/target"
 )
 
 // module makes a .vmfb, or takes the user's own.
@@ -28,11 +32,21 @@ func (j *job) module() error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", j.model.path, err)
 		}
-		if err := j.describeFunction(module); err != nil {
+		if err := cmp.Or(j.checkArchitecture(module), j.describeFunction(module)); err != nil {
 			return err
 		}
 	}
 	return j.write(j.Name+".vmfb", vmfb)
+}
+
+// checkArchitecture keeps the user's own .vmfb from being passed on for a target that could not run it.
+func (j *job) checkArchitecture(module *hal.Module) error {
+	have, want := module.Architectures(), map[target.Arch]string{target.AMD64: "x86_64", target.Arm64: "arm_64"}[j.Codegen.Arch]
+	if have == nil || slices.Contains(have, want) {
+		return nil
+	}
+	return diag.Errorf(diag.Input, "%s is already compiled for %s, and %s needs %s", j.model.path, strings.Join(have, " and "), j.Target, want).
+		Hintf("choose the matching --target, or give the file that it was made from")
 }
 
 func (j *job) compileModule() ([]byte, error) {

@@ -129,6 +129,18 @@ func executableLookup(v *vm.Call) {
 // A module says what it was compiled for in one place only: the message with which it reports a missing device.
 var targetPattern = regexp.MustCompile(`#hal\.executable\.target<"llvm-cpu", "([^"]+)", \{[^{}]*?cpu_features = "([^"]*)"`)
 
+// Architectures lists those that the module has code for, under the compiler's names, as far as it says.
+func (m *Module) Architectures() (names []string) {
+	for _, message := range m.code.Failures {
+		for _, target := range targetPattern.FindAllStringSubmatch(message, -1) {
+			if _, name, found := strings.Cut(target[1], "-elf-"); found {
+				names = append(names, name)
+			}
+		}
+	}
+	return slices.Compact(names)
+}
+
 // checkFeatures refuses code for a better CPU than ours. Of several variants, the module picks one by its own tests.
 func (m *Module) checkFeatures(format string, loader Loader) error {
 	var missing []string

@@ -3,6 +3,7 @@ package hal
 import (
 	"context"
 	"encoding/binary"
+	"slices"
 
 	"github.com/ireego/ireego/internal/tensor"
 	"github.com/ireego/ireego/internal/vm"
@@ -21,12 +22,12 @@ func (i *Instance) Invoke(ctx context.Context, executor Executor, f *Function, i
 	for n, result := range results {
 		output := &outputs[n]
 		if f.code.Signature.Results[n] != 'r' {
-			output.Type, output.Shape = f.Outputs[n].Type, output.Shape[:0]
+			output.Type, output.Shape = f.Outputs[n].Type, nil
 			output.Data = append(output.Data[:0], binary.LittleEndian.AppendUint64(make([]byte, 0, 8), result.Bits)[:f.Outputs[n].Type.Size()]...)
 			continue
 		}
 		v, t, size := f.result(n, result)
-		output.Type, output.Shape = t, append(output.Shape[:0], v.shape...)
+		output.Type, output.Shape = t, Reshaped(output.Shape, v.shape)
 		output.Data = append(output.Data[:0], v.buffer.bytes(0, size)...)
 	}
 	if !i.Stateful {
@@ -35,6 +36,14 @@ func (i *Instance) Invoke(ctx context.Context, executor Executor, f *Function, i
 	}
 	defer i.calls.Put(c)
 	return c.peak, nil
+}
+
+// Reshaped gives an output its shape. It never writes to the old one, which callers often share among tensors.
+func Reshaped(old, shape []int) []int {
+	if slices.Equal(old, shape) {
+		return old
+	}
+	return slices.Clone(shape)
 }
 
 // arguments copies the inputs: compiled code may overwrite its arguments, and expects them aligned.

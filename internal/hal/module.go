@@ -101,15 +101,18 @@ func (m *Module) Function(name string) (*Function, error) {
 // CheckInput compares an argument with the function's signature. It allocates only to complain.
 func (f *Function) CheckInput(i int, input tensor.Tensor) error {
 	spec := &f.Inputs[i]
-	if size, ok := byteSize(input.Type, input.Shape); !ok || size != len(input.Data) {
-		return diag.Errorf(diag.Input, "input %d (%q) has %d bytes, which do not make a tensor of its type and its shape %s",
-			i, spec.Name, len(input.Data), input.Shape.String())
+	if input.Type == tensor.Invalid || int(input.Type) >= len(elementTypes) {
+		return diag.Errorf(diag.Input, "input %d (%q) has no type", i, spec.Name)
 	}
 	// Only a declaration tells signed integers from unsigned ones.
 	rightType := input.Type == spec.Type || !f.declared && sameIntegers(input.Type, spec.Type)
 	if spec.Type != tensor.Invalid && (!rightType || !fits(input.Shape, spec.Shape)) {
 		return diag.Errorf(diag.Input, "input %d (%q) must be %s %s, not %s %s",
 			i, spec.Name, spec.Shape, spec.Type, input.Shape.String(), input.Type)
+	}
+	if size, ok := byteSize(input.Type, input.Shape); !ok || size != len(input.Data) {
+		return diag.Errorf(diag.Input, "input %d (%q) has %d bytes, which do not make a %s %s tensor",
+			i, spec.Name, len(input.Data), input.Shape.String(), input.Type)
 	}
 	return nil
 }

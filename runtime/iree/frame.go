@@ -31,7 +31,7 @@ func (r *recording) run(ctx context.Context, f *frame, inputs, outputs []Tensor)
 	}
 	for i := range outputs {
 		output, value := &outputs[i], &r.outputs[i]
-		output.Type, output.Shape = Type(value.Type), append(output.Shape[:0], value.Shape...)
+		output.Type, output.Shape = Type(value.Type), hal.Reshaped(output.Shape, value.Shape)
 		output.Data = resized(output.Data, value.Range.Size)
 		if r.direct(i) {
 			f.Buffers[value.Range.Buffer] = f.aligned(i, output.Data)

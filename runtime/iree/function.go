@@ -30,9 +30,10 @@ func (f *Function) Outputs() []Spec { return publicSpecs(f.code.Outputs) }
 
 // Run calls the function. It only reads the inputs, and keeps no reference to any tensor.
 //
-// outputs must have a tensor for each result. Run sets its type, shape and data, in the memory that it already has if
-// there is room, so a zero Tensor will do, and passing the same outputs again saves allocating them. A function that keeps
-// no state and does not branch on its data then allocates nothing, from the second call with the same shapes.
+// outputs must have a tensor for each result. Run sets its type and shape, and writes its data into the memory that it
+// already has if there is room. So a zero Tensor will do, and passing the same outputs again saves allocating them: a
+// function that keeps no state and does not branch on its data then allocates nothing while the shapes stay the same.
+// An output may share its memory with an input, but not with another output.
 // After an error the outputs' contents are undefined.
 //
 // Calls may overlap, and run in parallel unless the module keeps state. When ctx ends, Run returns its cause after the

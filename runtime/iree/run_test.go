@@ -105,6 +105,22 @@ func TestOutputsGoIntoTheCallersMemory(t *testing.T) {
 	assert.Equal(t, want, both[0])
 }
 
+func TestShapesOfTheCallerAreNotWrittenTo(t *testing.T) {
+	m, shared := open(t, compile(t, "programs")), []int{1}
+	for name, other := range map[string]iree.Tensor{"insert": ramp(2), "prefix": scalar[int32](5)} { // recorded, and not
+		outputs := []iree.Tensor{{Shape: shared}}
+		require.NoError(t, function(t, m, name).Run(t.Context(), []iree.Tensor{ramp(8), other}, outputs))
+		assert.Equal(t, []int{1}, shared, name)
+	}
+}
+
+// The constants take their values from an internal package, and must not change with it.
+func TestTypesKeepTheirValues(t *testing.T) {
+	for i, name := range strings.Fields("unknown bool int8 uint8 int16 uint16 int32 uint32 int64 uint64 float16 bfloat16 float32 float64 unknown") {
+		assert.Equal(t, name, iree.Type(i).String())
+	}
+}
+
 func TestMoreShapesThanAreRemembered(t *testing.T) {
 	f := function(t, open(t, compile(t, "programs")), "add")
 	for i := range 100 {
@@ -137,7 +153,7 @@ func TestBadInputsAreNamed(t *testing.T) {
 		{"insert", "must be 2 float32, not 2 int32", []iree.Tensor{ramp(8), vector[int32](1, 2)}},
 		{"insert", "has 4 bytes", []iree.Tensor{ramp(8), iree.NewTensor([]float32{1}, 2)}},
 		{"add", "has 0 bytes", []iree.Tensor{{Type: iree.Float32, Shape: []int{1 << 62}}, ramp(1)}},
-		{"add", "has 0 bytes", []iree.Tensor{{Type: 200}, ramp(1)}},
+		{"add", "has no type", []iree.Tensor{{Type: 200}, ramp(1)}},
 		{"prefix", "count is at most 8", []iree.Tensor{ramp(8), scalar[int32](9)}},
 		{"dense", "bytes of memory", []iree.Tensor{{iree.Float32, []int{1 << 19, 64}, huge()}, {iree.Float32, []int{64, 1 << 19}, huge()}}},
 	} {

@@ -37,13 +37,14 @@ func (t Type) String() string {
 	return tensor.Type(t).String()
 }
 
-// Dynamic stands in a [Spec] for a dimension whose size can differ from call to call.
+// Dynamic, which is -1, stands in a [Spec] for a dimension whose size can differ from call to call.
 const Dynamic = tensor.Dynamic
 
 // Spec describes an input or an output. A bare number counts as a tensor with no dimensions.
 //
-// Modules from ONNX and PyTorch do not say whether integers are signed: their specs have the signed type, and they take
-// either. Where such a module says nothing of a tensor, its Type is Unknown and it has no Shape.
+// Modules from IREE's own ONNX and PyTorch importers do not say whether integers are signed: their specs have the signed
+// type, and they take either. Where a module says nothing of a tensor, or this package has no name for its elements,
+// its Type is Unknown and it has no Shape.
 type Spec struct {
 	Name  string
 	Type  Type
