@@ -12,6 +12,8 @@ func (j *job) targetFlags() []string {
 		"--iree-hal-local-target-device-backends=llvm-cpu",
 		"--iree-input-demote-f64-to-f32=false",
 		"--iree-opt-strip-assertions=false",
+		// Or ONNX's and Torch's operators take it on trust that open dimensions agree, and read out of bounds if not.
+		"--iree-torch-use-strict-symbolic-shapes=false",
 		"--iree-llvmcpu-debug-symbols=false",
 	}
 	c := j.Codegen

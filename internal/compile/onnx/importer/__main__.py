@@ -9,6 +9,7 @@ from pathlib import Path
 
 import onnx
 import weights
+from broadcast import reveal_broadcasts
 from google.protobuf.message import DecodeError
 from guard import MARK, define_checks, insert_checks
 from iree.compiler import ir
@@ -32,6 +33,7 @@ def convert(path: Path, shapes: dict[str, list[int]], *, tiled: bool) -> None:
     model = upgrade(model)
     check_known(model)
     model = infer(model)
+    reveal_broadcasts(model)
     insert_checks(model.graph, set(shapes))
     model = infer(mend(model))
     weights.restore(model.graph, large)

@@ -106,6 +106,10 @@ def fold(model: onnx.ModelProto) -> bool:
     folded = len(remaining) < len(graph.node)
     del graph.node[:]
     graph.node.extend(remaining)
+    # What was inferred of a folded value may have open sizes, and would count for more than the constant's own shape.
+    computed = [value for value in graph.value_info if value.name not in known]
+    del graph.value_info[:]
+    graph.value_info.extend(computed)
     return folded
 
 
