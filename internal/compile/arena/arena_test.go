@@ -89,13 +89,13 @@ func TestEachInputMayHaveAProgressOfItsOwn(t *testing.T) {
 	gate := s.rows(80, 0, 0, 0, x)
 	y := s.rows(800, 0, 0, 0, gate, x)
 	call := s.Layers[1].Commands[0].(*program.Call)
-	call.Kernel.InputProgress = [][]kernel.Step{nil, kernel.InPlace(800, 8)}
+	call.Kernel.InputProgress = [][]kernel.Step{nil, kernel.InPlace(800, 800)}
 	assert.Equal(t, 880, s.place(t, y))
 
 	slices.Reverse(call.Kernel.InputProgress)
 	assert.Error(t, arena.Check(&s.Program))
 
-	call.Inputs, call.Kernel.InputProgress[1] = []plan.Range{x, x}, kernel.InPlace(800, 8)
+	call.Inputs, call.Kernel.InputProgress[1] = []plan.Range{x, x}, kernel.InPlace(800, 800)
 	assert.Equal(t, 1600, s.place(t, y), "those of inputs that share a buffer do not hold")
 }
 

@@ -53,27 +53,15 @@ func (k *Kernel) ProgressOf(input int) []Step {
 
 // Step is a stretch of a kernel's run, during which it writes only output bytes below Written. From its first write
 // onwards, in this step and all later ones, it reads no input byte below Needed.
+// A Progress has the last step, and may leave out any other whose writes are no further ahead than those of one that it has.
 type Step struct {
 	Written, Needed int
 }
 
-// InPlace is the Progress of a kernel that reads a chunk of each input, then writes that chunk of its output.
-func InPlace(size, chunk int) []Step {
-	var steps []Step
-	for start := 0; start < size; start += chunk {
-		end := min(start+chunk, size)
-		steps = append(steps, Step{Written: end, Needed: end})
-	}
-	return steps
-}
-
-// Rows is the Progress of a kernel that makes each row of its output from the same row of an input.
-func Rows(count, inputWidth, outputWidth int) []Step {
-	steps := make([]Step, count)
-	for row := range steps {
-		steps[row] = Step{Written: (row + 1) * outputWidth, Needed: (row + 1) * inputWidth}
-	}
-	return steps
+// InPlace is the Progress of a kernel that reads a chunk of an input, then writes as much of its output or more, and so on
+// to the end. Its output may end where the input does.
+func InPlace(inputSize, outputSize int) []Step {
+	return []Step{{Written: outputSize, Needed: inputSize}}
 }
 
 // Choice is what was decided for one node.

@@ -1,6 +1,7 @@
 package tune
 
 import (
+	"runtime"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -85,4 +86,20 @@ func TestMovesAreFoundInDefinitions(t *testing.T) {
 		formula(g, "", c.shape, expr.Map(c.shape, c.element), x)
 		assert.Equal(t, c.want, moveOf(g.Nodes[0]), name)
 	}
+}
+
+func TestChoosingTakesNoMemoryForEachElement(t *testing.T) {
+	g, x := &graph.Graph{}, int8s(1, 4096, 4096, 1)
+	mapped := sum(g, "table", x, &graph.Tensor{Type: tensor.Int8, Data: []byte{3}})
+	pool := &graph.Pool{Window: graph.Window{StrideH: 1, StrideW: 1, DilationH: 1, DilationW: 1}, Max: true, Height: 2, Width: 2, Clamp: graph.FullRange(x.Type)}
+	g.Nodes = append(g.Nodes, &graph.Node{Op: pool, Inputs: []*graph.Tensor{mapped}, Outputs: []*graph.Tensor{int8s(x.Shape...)}})
+
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	choices := Choose(g, cortexM4)
+	runtime.ReadMemStats(&after)
+	for _, n := range g.Nodes {
+		assert.NotNil(t, choices[n].Kernel)
+	}
+	assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(x.Size()/4))
 }

@@ -76,9 +76,11 @@ func (k *pooledConv) tilesUpTo(band int) int {
 }
 
 func (k *pooledConv) progress() []kernel.Step {
-	tiles, steps := k.Progress(k.pixels, true), make([]kernel.Step, k.bands)
-	for i := range steps {
-		steps[i] = kernel.Step{Written: (i + 1) * k.pool.Pixels() * k.OutChannels, Needed: tiles[k.tilesUpTo(i)-1].Needed}
+	steps, band := make([]kernel.Step, k.bands), k.bands-1
+	for tile, step := range k.Steps(k.pixels, true) {
+		for ; band >= 0 && k.tilesUpTo(band) > tile; band-- {
+			steps[band] = kernel.Step{Written: (band + 1) * k.pool.Pixels() * k.OutChannels, Needed: step.Needed}
+		}
 	}
 	return steps
 }

@@ -59,7 +59,7 @@ func add(n *graph.Node, op *graph.Add) kernel.Choice {
 	var source nest.Source
 	addClamp(&source, op.Clamp)
 	source.Add(templates, "add", map[string]any{"Count": y.Shape.Count(), "Subtract": op.Subtract})
-	return kernel.Choice{Kernel: &kernel.Kernel{Name: "fpu " + op.Kind(), Routine: source.Routine(), Progress: kernel.InPlace(y.Size(), 4)}}
+	return kernel.Choice{Kernel: &kernel.Kernel{Name: "fpu " + op.Kind(), Routine: source.Routine(), Progress: kernel.InPlace(y.Size(), y.Size())}}
 }
 
 // addClamp defines self_clamp, which lets a NaN through.

@@ -44,6 +44,6 @@ func add(n *graph.Node, op *graph.Add) kernel.Choice {
 	p.Op("pop", append(asm.Span(slopeA, offset), asm.PC))
 
 	return kernel.Choice{Kernel: &kernel.Kernel{
-		Name: "helium " + op.Kind(), Routine: p.Routine(), Data: nest.Words(plane.A, plane.B, plane.C), Progress: kernel.InPlace(size, words),
+		Name: "helium " + op.Kind(), Routine: p.Routine(), Data: nest.Words(plane.A, plane.B, plane.C), Progress: kernel.InPlace(size, size),
 	}}
 }

@@ -47,7 +47,7 @@ func (e *Elementwise) Advance(input int) int {
 func (e *Elementwise) Progress() (byInput [][]kernel.Step) {
 	for _, x := range e.Operands {
 		if x.Size() == e.Result.Size() && !x.IsConstant() {
-			byInput = append(byInput, kernel.InPlace(x.Size(), 1))
+			byInput = append(byInput, kernel.InPlace(x.Size(), x.Size()))
 		} else if !x.IsConstant() {
 			byInput = append(byInput, nil)
 		}

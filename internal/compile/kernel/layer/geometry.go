@@ -2,6 +2,8 @@
 package layer
 
 import (
+	"iter"
+
 	"github.com/ireego/ireego/internal/compile/graph"
 	"github.com/ireego/ireego/internal/compile/kernel"
 	"github.com/ireego/ireego/internal/tensor"
@@ -103,20 +105,35 @@ func (g Geometry) RowSize() int { return g.X.In * g.InChannels }
 // ImageSize is the bytes in one input image.
 func (g Geometry) ImageSize() int { return g.Y.In * g.RowSize() }
 
-// Progress describes a kernel that computes each image in order, tile pixels at a time; a last tile that would be short
+// Steps describes a kernel that computes each image in order, tile pixels at a time; a last tile that would be short
 // starts earlier instead. A staged kernel has read all of a tile's windows before it writes any of its outputs.
-func (g Geometry) Progress(tile int, staged bool) []kernel.Step {
-	tiles := (g.Pixels() + tile - 1) / tile
-	steps := make([]kernel.Step, g.Batch*tiles)
-	needed := g.Batch * g.ImageSize()
-	for i := len(steps) - 1; i >= 0; i-- {
-		image, first := i/tiles, min(i%tiles*tile, g.Pixels()-tile)
-		steps[i] = kernel.Step{Written: (image*g.Pixels() + first + tile) * g.OutChannels, Needed: needed}
-		for pixel := first; pixel < first+tile; pixel++ {
-			needed = min(needed, image*g.ImageSize()+g.lowestRead(pixel))
+// It yields each tile's index and step, from the last to the first.
+func (g Geometry) Steps(tile int, staged bool) iter.Seq2[int, kernel.Step] {
+	return func(yield func(int, kernel.Step) bool) {
+		tiles, needed := (g.Pixels()+tile-1)/tile, g.Batch*g.ImageSize()
+		for i := g.Batch*tiles - 1; i >= 0; i-- {
+			image, first := i/tiles, min(i%tiles*tile, g.Pixels()-tile)
+			step := kernel.Step{Written: (image*g.Pixels() + first + tile) * g.OutChannels, Needed: needed}
+			for pixel := first; pixel < first+tile; pixel++ {
+				needed = min(needed, image*g.ImageSize()+g.lowestRead(pixel))
+			}
+			if !staged {
+				step.Needed = needed
+			}
+			if !yield(i, step) {
+				return
+			}
 		}
-		if !staged {
-			steps[i].Needed = needed
+	}
+}
+
+// Progress keeps the two of the Steps that matter: the one whose writes are furthest ahead, and the last.
+func (g Geometry) Progress(tile int, staged bool) (steps []kernel.Step) {
+	for _, step := range g.Steps(tile, staged) {
+		if steps == nil {
+			steps = []kernel.Step{step, step}
+		} else if step.Written-step.Needed > steps[0].Written-steps[0].Needed {
+			steps[0] = step
 		}
 	}
 	return steps

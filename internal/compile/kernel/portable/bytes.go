@@ -34,7 +34,7 @@ func lookup(n *graph.Node, op *graph.Lookup) kernel.Choice {
 	}
 	var source nest.Source
 	source.Add(templates, "lookup", y.Size())
-	return kernel.Choice{Kernel: &kernel.Kernel{Name: "portable table", Routine: source.Routine(), Data: table, Progress: kernel.InPlace(y.Size(), 1)}}
+	return kernel.Choice{Kernel: &kernel.Kernel{Name: "portable table", Routine: source.Routine(), Data: table, Progress: kernel.InPlace(x.Size(), y.Size())}}
 }
 
 // move has the offsets in its data, so layers that differ only in where they start have the same code.
@@ -77,7 +77,7 @@ func concat(n *graph.Node, op *graph.Concat, c target.Codegen) kernel.Choice {
 			k.Data = append(k.Data, x.Data...)
 		} else {
 			p.Argument = argument(len(k.InputProgress))
-			k.InputProgress = append(k.InputProgress, kernel.Rows(op.Rows, p.Width, y.Size()/op.Rows))
+			k.InputProgress = append(k.InputProgress, kernel.InPlace(x.Size(), y.Size()))
 		}
 		parts, widths = append(parts, p), append(widths, p.Width)
 	}
