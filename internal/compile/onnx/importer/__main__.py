@@ -17,6 +17,7 @@ from iree.compiler.extras import onnx_importer
 from mend import mend
 from prepare import InvalidModel, fix_inputs, infer, upgrade
 from program import declare
+from sizes import assert_sizes
 from stem import fold_strides
 from support import Unsupported, all_nodes, check_known, check_lowerable
 
@@ -50,6 +51,7 @@ def convert(path: Path, shapes: dict[str, list[int]], *, tiled: bool) -> None:
     declare(module, model.graph)
     module.verify()
     check_lowerable(module)
+    assert_sizes(module)
     define_checks(module)
     with Path("model.mlirbc").open("wb") as file:
         module.write_bytecode(file)

@@ -6,7 +6,7 @@ from string import Template
 import onnx
 from iree.compiler import ir
 from onnx import helper
-from program import builtin_type, dimensions, kind, lower, operators, replace
+from program import builtin_type, dimensions, integer, kind, lower, operators, replace
 
 # The check travels through ONNX's shape inference and IREE's importer as an Identity with this name.
 MARK = "ireego.check_indices"
@@ -36,14 +36,9 @@ def insert_checks(graph: onnx.GraphProto, varying: set[str]) -> None:
 
 def indexed_axes(user: ir.Operation) -> list[int]:
     """The axes of an operator's data that its indices run along, by turns."""
-
-    def attribute(name: str) -> int:
-        key = f"torch.onnx.{name}"
-        return int(ir.IntegerAttr(user.attributes[key]).value) if key in user.attributes else 0
-
     if kind(user) in ALONG_AXIS:
-        return [attribute("axis") % len(dimensions(user.operands[0].type))]
-    return [attribute("batch_dims") + i for i in range(int(dimensions(user.operands[1].type)[-1]))]
+        return [integer(user, "axis") % len(dimensions(user.operands[0].type))]
+    return [integer(user, "batch_dims") + i for i in range(int(dimensions(user.operands[1].type)[-1]))]
 
 
 def check_function(name: str, user: ir.Operation) -> str:

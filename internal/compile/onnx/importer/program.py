@@ -22,6 +22,12 @@ def kind(op: ir.Operation) -> str:
     return str(ir.StringAttr(op.attributes["name"]).value).removeprefix("onnx.")
 
 
+def integer(op: ir.Operation, attribute: str) -> int:
+    """One of an operator's attributes, or 0 if it has none of that name."""
+    key = f"torch.onnx.{attribute}"
+    return int(ir.IntegerAttr(op.attributes[key]).value) if key in op.attributes else 0
+
+
 def replace(old: ir.Operation, new: ir.Operation) -> None:
     for before, after in zip(old.results, new.results, strict=True):
         before.replace_all_uses_with(after)
