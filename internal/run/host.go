@@ -4,6 +4,7 @@ import (
 	"context"
 	"runtime"
 	"slices"
+	"strings"
 
 	"github.com/ireego/ireego/internal/compile"
 	"github.com/ireego/ireego/internal/diag"
@@ -39,7 +40,9 @@ func OpenHost(ctx context.Context, tools *toolchain.Toolchain, source compile.So
 	options.warnOf(build.Manifest)
 	h := &Host{build: build, options: options.Host}
 	if err := h.load(); err != nil {
-		return nil, err
+		d := diag.From(err)
+		d.Message = strings.Replace(d.Message, build.VMFB(), source.Path(), 1) // the user knows nothing of the cache's file
+		return nil, d
 	}
 	return h, nil
 }
