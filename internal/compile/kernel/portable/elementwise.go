@@ -48,7 +48,7 @@ func add(n *graph.Node, op *graph.Add, c target.Codegen) kernel.Choice {
 
 func multiply(n *graph.Node, op *graph.Multiply, c target.Codegen) kernel.Choice {
 	e, reason := layer.ElementwiseOf(n)
-	if e == nil {
+	if e == nil || e.Result.Quant == nil {
 		return kernel.Choice{Reason: reason}
 	}
 	var source nest.Source

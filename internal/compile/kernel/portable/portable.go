@@ -24,6 +24,9 @@ var Family = kernel.Family{
 }
 
 func generate(n *graph.Node, c target.Codegen) kernel.Choice {
+	if len(n.Activations()) == 0 { // too large to fold; a routine has at least one input
+		return kernel.Choice{}
+	}
 	switch op := n.Op.(type) {
 	case *graph.Lookup:
 		return lookup(n, op)

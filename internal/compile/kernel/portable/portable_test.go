@@ -7,6 +7,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ireego/ireego/internal/compile"
+	"github.com/ireego/ireego/internal/compile/graph"
+	"github.com/ireego/ireego/internal/compile/kernel/portable"
 	"github.com/ireego/ireego/internal/run"
 	"github.com/ireego/ireego/internal/session"
 	"github.com/ireego/ireego/internal/target"
@@ -30,6 +32,17 @@ func TestTwoThirdsOfTheGenericInstructionsAtMost(t *testing.T) {
 				t.Logf("%d instructions against %d", tuned, generic)
 			})
 		}
+	}
+}
+
+func TestConstantsAndPlainIntegersAreLeftToIREE(t *testing.T) {
+	x := &graph.Tensor{Type: tensor.Int8, Shape: tensor.Shape{4}}
+	half := &graph.Tensor{Type: tensor.Int8, Shape: tensor.Shape{2}, Data: []byte{1, 2}}
+	for _, n := range []*graph.Node{
+		{Op: &graph.Multiply{Clamp: graph.FullRange(x.Type)}, Inputs: []*graph.Tensor{x, x}, Outputs: []*graph.Tensor{x}},
+		{Op: &graph.Concat{Rows: 1}, Inputs: []*graph.Tensor{half, half}, Outputs: []*graph.Tensor{x}},
+	} {
+		assert.Zero(t, portable.Family.Generate(n, target.Codegen{Arch: target.RISCV, WordSize: 4}), n.Op.Kind())
 	}
 }
 
