@@ -26,6 +26,7 @@ const (
 	Vector    Feature = "vector" // RISC-V's V
 
 	AVX2       Feature = "avx2"
+	AVXVNNI    Feature = "avxvnni"
 	AVX512     Feature = "avx512"
 	AVX512VNNI Feature = "avx512vnni"
 	NEON       Feature = "neon"
@@ -38,7 +39,7 @@ const (
 var features = map[Arch][]Feature{
 	Arm:   {Thumb2, DSP, FPU, Helium, Unaligned},
 	RISCV: {FPU, Vector, Unaligned},
-	AMD64: {FPU, Unaligned, AVX2, AVX512, AVX512VNNI},
+	AMD64: {FPU, Unaligned, AVX2, AVXVNNI, AVX512, AVX512VNNI},
 	Arm64: {FPU, Unaligned, NEON, DotProd, I8MM, SVE},
 }
 

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/klauspost/cpuid/v2"
-	"golang.org/x/sys/cpu"
 
 	"github.com/ireego/ireego/internal/diag"
 )
@@ -32,21 +31,6 @@ var systems = []system{
 
 // always holds what every processor of a hosted architecture has.
 var always = map[Feature]bool{FPU: true, Unaligned: true, NEON: true}
-
-// levels holds what the x86-64 levels promise. LLVM knows the features of other CPUs; here they are unknown.
-var levels = map[string]map[Feature]bool{
-	"x86-64":    {AVX2: false, AVX512: false, AVX512VNNI: false},
-	"x86-64-v2": {AVX2: false, AVX512: false, AVX512VNNI: false},
-	"x86-64-v3": {AVX2: true, AVX512: false, AVX512VNNI: false},
-	"x86-64-v4": {AVX2: true, AVX512: true, AVX512VNNI: false},
-}
-
-func hostFeatures() map[Feature]bool {
-	return map[Feature]bool{
-		AVX2: cpu.X86.HasAVX2, AVX512: cpu.X86.HasAVX512, AVX512VNNI: cpu.X86.HasAVX512VNNI,
-		DotProd: cpu.ARM64.HasASIMDDP, I8MM: cpu.ARM64.HasI8MM, SVE: cpu.ARM64.HasSVE,
-	}
-}
 
 // fromHost knows this machine.
 func fromHost(_ context.Context, request Request) (*Profile, error) {
@@ -72,7 +56,10 @@ func fromSystem(_ context.Context, request Request) (*Profile, error) {
 func (s system) profile(request Request) (*Profile, error) {
 	native := s.name == Host || s.name == runtime.GOOS+"-"+runtime.GOARCH
 	name := cmp.Or(strings.ToLower(request.CPU), s.baseline)
+	p, err := parseProcessor(s.arch, name)
 	switch {
+	case err != nil:
+		return nil, err
 	case request.FloatABI == "soft":
 		return nil, diag.Errorf(diag.Input, "%s has no soft-float build", s.name).Hintf("leave out --float-abi")
 	case name == Host && !native:
@@ -80,7 +67,7 @@ func (s system) profile(request Request) (*Profile, error) {
 	case native:
 		s.prefix = ""
 	}
-	known, source, machine := levels[name], "the definition of "+name, ""
+	known, source, machine := p.features, "the definition of "+name, ""
 	if name == Host {
 		known, source = hostFeatures(), "this machine's CPU"
 		machine = fmt.Sprint(cpuid.CPU.VendorID, cpuid.CPU.Family, cpuid.CPU.Model, cpuid.CPU.FeatureSet())
@@ -96,7 +83,7 @@ func (s system) profile(request Request) (*Profile, error) {
 		facts = append(facts, fact)
 	}
 	return &Profile{name: s.name, description: s.description, kind: KindHost, facts: facts, codegen: Codegen{
-		Arch: s.arch, WordSize: 8, Hosted: true, Features: featuresOf(s.arch, facts), Triple: s.triple, CPU: name,
-		Machine: machine, ToolPrefix: s.prefix,
+		Arch: s.arch, WordSize: 8, Hosted: true, Features: featuresOf(s.arch, facts), Triple: s.triple, CPU: p.name,
+		CPUFeatures: p.added, Machine: machine, ToolPrefix: s.prefix,
 	}}, nil
 }

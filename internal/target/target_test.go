@@ -99,7 +99,7 @@ func TestFloatABIAndCPU(t *testing.T) {
 
 	assert.Equal(t, "host", resolve(t, Request{}).Codegen().CPU)
 	assert.Equal(t, true, resolve(t, Request{Name: "linux-amd64"}).Fact("avx2").Value)
-	assert.Nil(t, resolve(t, Request{Name: "linux-amd64", CPU: "znver3"}).Fact("avx2").Value)
+	assert.Nil(t, resolve(t, Request{Name: "linux-amd64", CPU: "btver2"}).Fact("avx2").Value)
 }
 
 func TestBoardsDefaultToTheABIOfTheirSDK(t *testing.T) {

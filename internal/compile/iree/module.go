@@ -7,6 +7,7 @@ import (
 
 	"github.com/ireego/ireego/internal/compile/graph"
 	"github.com/ireego/ireego/internal/compile/iree/lower"
+	"github.com/ireego/ireego/internal/compile/iree/simd"
 )
 
 // Lower writes a whole graph as MLIR.
@@ -20,11 +21,11 @@ func (c *Compiler) lowerOptions() lower.Options {
 }
 
 // Vectors returns those for which an imported model gets our own kernels, or nil if it gets none.
-func (c *Compiler) Vectors() *lower.Vectors {
+func (c *Compiler) Vectors() *simd.Unit {
 	if !c.Codegen.Hosted || !c.Tuned {
 		return nil
 	}
-	return new(lower.VectorsOf(c.Codegen))
+	return new(simd.UnitOf(c.Codegen))
 }
 
 // Module makes a .vmfb.

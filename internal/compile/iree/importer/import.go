@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 
 	"github.com/ireego/ireego/internal/compile/front/onnx"
-	"github.com/ireego/ireego/internal/compile/iree/lower"
+	"github.com/ireego/ireego/internal/compile/iree/simd"
 	"github.com/ireego/ireego/internal/tensor"
 	"github.com/ireego/ireego/internal/toolchain"
 )
@@ -28,7 +28,7 @@ const (
 
 // Import returns the model as MLIR bytecode with one function, which declares the model's own names and types.
 // Shapes are those of its inputs. Given a host's vectors, it gets kernels that suit them.
-func Import(ctx context.Context, tools *toolchain.Toolchain, m *onnx.Model, shapes map[string]tensor.Shape, vectors *lower.Vectors) ([]byte, error) {
+func Import(ctx context.Context, tools *toolchain.Toolchain, m *onnx.Model, shapes map[string]tensor.Shape, vectors *simd.Unit) ([]byte, error) {
 	path, err := filepath.Abs(m.Path)
 	if err != nil {
 		return nil, err

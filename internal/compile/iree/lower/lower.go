@@ -15,6 +15,7 @@ import (
 	"github.com/ireego/ireego/internal/compile/backend"
 	"github.com/ireego/ireego/internal/compile/expr"
 	"github.com/ireego/ireego/internal/compile/graph"
+	"github.com/ireego/ireego/internal/compile/iree/simd"
 	"github.com/ireego/ireego/internal/target"
 	"github.com/ireego/ireego/internal/tensor"
 )
@@ -187,7 +188,7 @@ func (f *function) node(n *backend.Node) (value, Form) {
 		return f.value(n.Inputs[0].Tensor), View
 	}
 	if f.options.Codegen.Hosted && f.options.Tuned {
-		if t := tile(n, simdOf(f.options.Codegen)); t != nil {
+		if t := tile(n, simd.UnitOf(f.options.Codegen)); t != nil {
 			return f.tiled(t), Tiles
 		}
 	}

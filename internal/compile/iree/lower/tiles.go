@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/ireego/ireego/internal/compile/graph"
+	"github.com/ireego/ireego/internal/compile/iree/simd"
 	"github.com/ireego/ireego/internal/tensor"
 )
 
@@ -40,7 +41,7 @@ func (f *function) stage(t *tiling) value {
 		}
 	}
 	// The last step or vector may reach past the end, for values that count for nothing.
-	size, lanes := t.Batch*t.height*t.width*t.InChannels, simdOf(f.options.Codegen).lanes
+	size, lanes := t.Batch*t.height*t.width*t.InChannels, simd.UnitOf(f.options.Codegen).Lanes
 	return f.dispatch(f.tensor(tensor.Shape{size + t.lanes}, element), 1, []value{in}, func(b *builder, m []value) {
 		convert := func(from, to value, count int) {
 			b.blocks(count, 2*lanes, func(i value, lanes int) {

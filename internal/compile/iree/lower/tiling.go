@@ -5,6 +5,7 @@ import (
 
 	"github.com/ireego/ireego/internal/compile/backend"
 	"github.com/ireego/ireego/internal/compile/backend/layer"
+	"github.com/ireego/ireego/internal/compile/iree/simd"
 	"github.com/ireego/ireego/internal/tensor"
 )
 
@@ -36,12 +37,12 @@ const (
 )
 
 // tile returns nil for a node that is better, or can only be, written as plain loops.
-func tile(n *backend.Node, unit simd) *tiling {
+func tile(n *backend.Node, unit simd.Unit) *tiling {
 	c := layer.ConvolutionOf(n)
 	if c == nil || n.MACs() < worthVectors || c.In.Flipped || c.Out.Flipped {
 		return nil
 	}
-	t := &tiling{Convolution: c, filter: layer.FilterOf(n), groups: c.Groups, lanes: unit.lanes, step: 1}
+	t := &tiling{Convolution: c, filter: layer.FilterOf(n), groups: c.Groups, lanes: unit.Lanes, step: 1}
 	if t.filter == nil && (c.In.Type != tensor.Float32 || n.Inputs[1].Type != tensor.Float32) {
 		return nil
 	}
@@ -51,7 +52,7 @@ func tile(n *backend.Node, unit simd) *tiling {
 	} else if c.Groups == 1 && c.X.Dilation == 1 {
 		t.runs, t.run = 1, c.X.Taps*c.InChannels
 	}
-	if t.filter != nil && unit.pairs && !t.depthwise {
+	if t.filter != nil && unit.Pairs && !t.depthwise {
 		t.step = 2
 	}
 	t.height, t.width = stagedSize(c.Y), stagedSize(c.X)
@@ -61,12 +62,12 @@ func tile(n *backend.Node, unit simd) *tiling {
 	}
 
 	// The other registers hold weights, inputs and products.
-	sums := unit.registers * 5 / 8
+	sums := unit.Registers * 5 / 8
 	if n.MACs() < worthBigTiles || t.depthwise {
 		sums = 4
 	}
 	pixels := c.Batch * c.Pixels()
-	t.vectors = min(ceilDiv(t.channels, t.lanes), max(unit.registers/8, min(sums/pixels, 8)))
+	t.vectors = min(ceilDiv(t.channels, t.lanes), max(unit.Registers/8, min(sums/pixels, 8)))
 	t.pixels = ceilDiv(pixels, ceilDiv(pixels, min(sums/t.vectors, 8)))
 	t.threads = max(min(int(n.MACs()/worthOneThread), t.tiles(), 16), 1)
 	return t

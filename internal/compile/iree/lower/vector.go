@@ -1,47 +1,10 @@
 package lower
 
-import (
-	"fmt"
-	"slices"
-
-	"github.com/ireego/ireego/internal/target"
-)
+import "fmt"
 
 // This file writes operations on vectors, for the kernels of a host.
 
 const i16 mlirType = "i16"
-
-// simd describes a processor's vector registers.
-type simd struct {
-	lanes     int  // of 32 bits
-	registers int  // how many there are
-	pairs     bool // an instruction multiplies 16-bit values and adds the products in pairs
-}
-
-func simdOf(c target.Codegen) simd {
-	switch {
-	case c.Arch != target.AMD64:
-		return simd{lanes: 4, registers: 32}
-	case slices.Contains(c.Features, target.AVX512):
-		return simd{lanes: 16, registers: 32, pairs: true}
-	case slices.Contains(c.Features, target.AVX2):
-		return simd{lanes: 8, registers: 16, pairs: true}
-	}
-	return simd{lanes: 4, registers: 16, pairs: true}
-}
-
-// Vectors describes the same registers to the ONNX importer, which writes kernels too.
-type Vectors struct {
-	Lanes     int  `json:"lanes"`
-	Registers int  `json:"registers"`
-	Pairs     bool `json:"pairs"`
-}
-
-// VectorsOf returns those of a host.
-func VectorsOf(c target.Codegen) Vectors {
-	unit := simdOf(c)
-	return Vectors{Lanes: unit.lanes, Registers: unit.registers, Pairs: unit.pairs}
-}
 
 // pairIntrinsics names that instruction, by the lanes of its result.
 var pairIntrinsics = map[int]string{4: "llvm.x86.sse2.pmadd.wd", 8: "llvm.x86.avx2.pmadd.wd", 16: "llvm.x86.avx512.pmaddw.d.512"}

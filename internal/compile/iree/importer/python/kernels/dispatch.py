@@ -31,6 +31,7 @@ class Vectors:
     lanes: int  # of 32 bits
     registers: int
     pairs: bool  # an instruction multiplies 16-bit values and adds the products in pairs
+    dot: str  # the best one that does so with four bytes: "vnni", "dotprod", "i8mm" or ""
 
 
 @dataclass
