@@ -36,17 +36,17 @@ func (f *Function) Outputs() []Spec { return publicSpecs(f.code.Outputs) }
 // An output may share its memory with an input, but not with another output.
 // After an error the outputs' contents are undefined.
 //
-// Calls may overlap, and run in parallel unless the module keeps state. When ctx ends, Run returns its cause after the
-// kernel that is running.
+// Calls may overlap: as many as [WithConcurrency] allows run in parallel, and the others wait. When ctx ends, Run returns
+// its cause, at once if it is waiting and otherwise after the kernel that is running.
 func (f *Function) Run(ctx context.Context, inputs, outputs []Tensor) error {
 	if err := f.check(inputs, len(outputs)); err != nil {
 		return err
 	}
 	m := f.module
-	if err := m.enter(ctx); err != nil {
+	if err := m.gate.enter(ctx); err != nil {
 		return err
 	}
-	defer m.leave()
+	defer m.gate.leave()
 	if r := f.recording(ctx, inputs); r != nil {
 		frame := f.frames.Get().(*frame)
 		defer f.frames.Put(frame)

@@ -1,6 +1,7 @@
 package iree
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,10 +25,10 @@ var ErrClosed = errors.New("the module is closed")
 type Module struct {
 	code      *hal.Module
 	functions []*Function
-	turn      chan struct{} // in a module that keeps state, calls take turns
+	gate      gate
 
-	mutex    sync.RWMutex  // calls hold it for reading
-	instance *hal.Instance // nil once closed
+	mutex    sync.Mutex // held while closing
+	instance *hal.Instance
 	device   *native.Device
 	mappings []mmap.MMap
 }
@@ -64,6 +65,9 @@ func (m *Module) start(vmfb []byte, options []Option) (err error) {
 	} else if s.Device.Threads == 0 {
 		s.Device.Threads = min(runtime.GOMAXPROCS(0), native.MaxThreads)
 	}
+	if s.Concurrency < 0 {
+		return diag.Errorf(diag.Input, "the number of calls at once must be at least 1, not %d", s.Concurrency)
+	}
 	if m.code, err = hal.Read(vmfb); err != nil {
 		return err
 	}
@@ -78,8 +82,9 @@ func (m *Module) start(vmfb []byte, options []Option) (err error) {
 	if err != nil {
 		return err
 	}
+	m.gate.limit = cmp.Or(s.Concurrency, runtime.GOMAXPROCS(0))
 	if m.instance.Stateful {
-		m.turn = make(chan struct{}, 1)
+		m.gate.limit = 1
 	}
 	for _, f := range m.code.Functions {
 		m.functions = append(m.functions, &Function{module: m, code: f, frames: &sync.Pool{New: newFrame}})
@@ -137,10 +142,11 @@ func (m *Module) Function(name string) (*Function, error) {
 }
 
 // Close waits for running calls, then frees the module's threads, code, plugins, state and mapped files.
-// Outputs stay valid. Closing again does nothing.
+// Calls that were waiting for their turn return [ErrClosed]. Outputs stay valid. Closing again does nothing.
 func (m *Module) Close() error {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
+	m.gate.close()
 	if m.device != nil {
 		m.device.Close()
 	}
@@ -154,31 +160,4 @@ func (m *Module) Close() error {
 	}
 	m.instance, m.device, m.mappings = nil, nil, nil
 	return err
-}
-
-// enter begins a call. If it succeeds, leave must follow.
-func (m *Module) enter(ctx context.Context) error {
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	if m.turn != nil {
-		select {
-		case m.turn <- struct{}{}:
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
-	}
-	m.mutex.RLock()
-	if m.instance == nil {
-		m.leave()
-		return ErrClosed
-	}
-	return nil
-}
-
-func (m *Module) leave() {
-	m.mutex.RUnlock()
-	if m.turn != nil {
-		<-m.turn
-	}
 }

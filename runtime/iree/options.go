@@ -12,8 +12,9 @@ type Option = func(*settings)
 // These types are unnamed and their fields exported, so an Option is the same type in each generated package's copy of this one.
 type (
 	settings = struct {
-		Device   native.Options
-		Archives []archive
+		Device      native.Options
+		Archives    []archive
+		Concurrency int
 	}
 	archive = struct{ Scope, Path string }
 )
@@ -21,6 +22,10 @@ type (
 // WithThreads sets how many threads work on a call, the caller's included: 1 runs all of it on the calling thread.
 // The default, and 0, is GOMAXPROCS. Of calls that overlap, one at a time gets the other threads' help.
 func WithThreads(n int) Option { return func(s *settings) { s.Device.Threads = n } }
+
+// WithConcurrency sets how many calls of the module run at once, and so bounds its memory. Further calls wait, in the
+// order that they came. The default, and 0, is GOMAXPROCS. A module that keeps state always runs one call at a time.
+func WithConcurrency(n int) Option { return func(s *settings) { s.Concurrency = n } }
 
 // WithParameters gives the module the weights in an .irpa file, under the scope that it was compiled to look in.
 // The scope "" serves every scope. Of two parameters with one name, the later counts.

@@ -25,10 +25,10 @@ func (f *Function) Profile(ctx context.Context, inputs []Tensor) (Profile, error
 	if err := f.check(inputs, len(outputs)); err != nil {
 		return Profile{}, err
 	}
-	if err := f.module.enter(ctx); err != nil {
+	if err := f.module.gate.enter(ctx); err != nil {
 		return Profile{}, err
 	}
-	defer f.module.leave()
+	defer f.module.gate.leave()
 	var commands []Command
 	peak, err := f.interpret(ctx, func(ctx context.Context, p *plan.Plan) error {
 		times := make([]time.Duration, len(p.Commands))
