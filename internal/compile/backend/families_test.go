@@ -5,7 +5,6 @@ import (
 	"maps"
 	"math"
 	"os"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -105,7 +104,7 @@ func (trial trial) run(t *testing.T, seed uint64) {
 		inputs[kind] = drawn.sample(kind)
 	}
 
-	for _, core := range append(slices.Sorted(maps.Keys(trial.cores)), hosts()...) {
+	for _, core := range append(slices.Sorted(maps.Keys(trial.cores)), target.Host) {
 		t.Run(core, func(t *testing.T) {
 			if want[0] == nil {
 				want = outputsOn(t, "host", &draw().graph, compile.Options{Generic: true}, inputs)
@@ -125,14 +124,6 @@ func (trial trial) run(t *testing.T, seed uint64) {
 			}
 		})
 	}
-}
-
-// hosts have no kernel family, but their heavy layers have forms of their own, by the width of their vectors.
-func hosts() []string {
-	if testenv.Full() {
-		return []string{"host", "linux-" + runtime.GOARCH}
-	}
-	return []string{"host"}
 }
 
 func resolve(t *testing.T, name string) *target.Profile {

@@ -64,6 +64,15 @@ func Find(channels []Channel, out Output, gain int) (Scaling, bool) {
 	return find(channels, out, gain)
 }
 
+// Exact returns the exact form's constants for a Gain of 1, or nil where Find would not get that form.
+func Exact(channels []Channel, out Output) []Constants {
+	if slices.ContainsFunc(channels, Channel.Wraps) {
+		return nil
+	}
+	s, _ := exact(channels, out, 1)
+	return s.Channels
+}
+
 // merge gives one channel that reaches all of the channels' sums, if they have one multiplier.
 func merge(channels []Channel) (Channel, bool) {
 	all := channels[0]

@@ -7,6 +7,7 @@ import (
 	"github.com/ireego/ireego/internal/compile/backend"
 	"github.com/ireego/ireego/internal/compile/expr"
 	"github.com/ireego/ireego/internal/compile/graph"
+	"github.com/ireego/ireego/internal/compile/iree/mlir"
 	"github.com/ireego/ireego/internal/plan"
 	"github.com/ireego/ireego/internal/tensor"
 )
@@ -42,7 +43,7 @@ const failure = `hal.executable.source private @%[1]s {
 `
 
 // checked returns a node's output, once its check has passed.
-func (f *function) checked(n *backend.Node, check *expr.Store, out value) value {
+func (f *function) checked(n *backend.Node, check *expr.Store, out mlir.Value) mlir.Value {
 	wrong := f.loops(n, expr.Kernel{*check}, &backend.Tensor{Tensor: &graph.Tensor{Type: tensor.Int32, Shape: tensor.Shape{1}}})
 	// A library's layers share functions, and its manifest names them.
 	key := check.Fault.Error()
@@ -57,7 +58,7 @@ func (f *function) checked(n *backend.Node, check *expr.Store, out value) value 
 		f.sentences = append(f.sentences, fmt.Sprintf("%s%s = %s", plan.CheckAttribute, name, quote(key)))
 	}
 	name := f.checks[key]
-	return f.define(f.like(out), "flow.dispatch @%s::@%s(%s, %s) : (%s, %s) -> %s", name, name, wrong, out, wrong.kind, out.kind, out)
+	return f.Define(f.Like(out), "flow.dispatch @%s::@%s(%s, %s) : (%s, %s) -> %s", name, name, wrong, out, wrong.Type, out.Type, out)
 }
 
 // reflection is the attributes from which the runtime learns what each failed check means.

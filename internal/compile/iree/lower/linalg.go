@@ -5,16 +5,17 @@ import (
 
 	"github.com/ireego/ireego/internal/compile/backend"
 	"github.com/ireego/ireego/internal/compile/expr"
+	"github.com/ireego/ireego/internal/compile/iree/mlir"
 	"github.com/ireego/ireego/internal/tensor"
 )
 
 // pointwise writes a kernel as a linalg.generic, which IREE can vectorise, fuse with its neighbours and spread over
 // threads. The kernel must have no fold, and read its inputs along whole axes; if not, pointwise reports false.
 // Each of its inputs is the tensor that source gives.
-func (f *function) pointwise(n *backend.Node, kernel expr.Kernel, source func(*expr.Array) value) (value, bool) {
+func (f *function) pointwise(n *backend.Node, kernel expr.Kernel, source func(*expr.Array) mlir.Value) (mlir.Value, bool) {
 	store := kernel[0]
 	if len(kernel) > 1 || !store.InOrder || store.Shape.Count() == 1 {
-		return value{}, false
+		return mlir.Value{}, false
 	}
 	axes := slices.DeleteFunc(slices.Clone(store.Axes), (*expr.Expr).IsConstant)
 	shape := slices.DeleteFunc(slices.Clone(store.Shape), func(size int) bool { return size == 1 })
@@ -23,39 +24,39 @@ func (f *function) pointwise(n *backend.Node, kernel expr.Kernel, source func(*e
 		_, _, whole := wholeAxes(e, axes, shape)
 		return e.Op == expr.OpFold || e.Op == expr.OpLoad && e.Array.Data == nil && !whole
 	}) {
-		return value{}, false
+		return mlir.Value{}, false
 	}
 
-	var inputs []operand
-	positions, tables := map[*expr.Expr]int{}, map[*expr.Expr]value{}
+	var inputs []mlir.Operand
+	positions, tables := map[*expr.Expr]int{}, map[*expr.Expr]mlir.Value{}
 	for _, e := range steps {
 		if view, loops, whole := wholeAxes(e, axes, shape); whole {
-			positions[e], inputs = len(inputs), append(inputs, operand{f.reshape(source(e.Array), view...), loops})
+			positions[e], inputs = len(inputs), append(inputs, mlir.Operand{Value: f.Reshape(source(e.Array), view...), Loops: loops})
 		} else if e.Op == expr.OpLoad {
-			tables[e] = f.reshape(source(e.Array), e.Array.Shape.Count())
+			tables[e] = f.Reshape(source(e.Array), e.Array.Shape.Count())
 		}
 	}
 	out := n.Outputs[0]
-	return f.generic(shape, elementType(out.Type), inputs, func(elements []value) value {
-		known := map[*expr.Expr]value{}
+	return f.Generic(shape, mlir.ElementType(out.Type), inputs, func(elements []mlir.Value) mlir.Value {
+		known := map[*expr.Expr]mlir.Value{}
 		for i, axis := range axes {
-			known[axis] = f.cast("arith.index_cast", f.define(f.scalar(index), "linalg.index %d : index", i), i32)
+			known[axis] = f.Cast("arith.index_cast", f.Define(f.Scalar(mlir.Index), "linalg.index %d : index", i), mlir.I32)
 		}
 		for _, e := range steps {
-			var args []value
+			var args []mlir.Value
 			for _, arg := range e.Args {
 				args = append(args, known[arg])
 			}
 			if table, ok := tables[e]; ok {
-				at := f.cast("arith.index_cast", args[0], index)
-				known[e] = f.decode(f.define(f.scalar(table.element), "tensor.extract %s[%s] : %s", table, at, table.kind), e.Array, n)
+				at := f.Cast("arith.index_cast", args[0], mlir.Index)
+				known[e] = decode(&f.Builder, f.Define(f.Scalar(table.Element), "tensor.extract %s[%s] : %s", table, at, table.Type), e.Array, n)
 			} else if e.Op == expr.OpLoad {
-				known[e] = f.decode(elements[positions[e]], e.Array, n)
+				known[e] = decode(&f.Builder, elements[positions[e]], e.Array, n)
 			} else {
-				known[e] = f.compute(e, args)
+				known[e] = compute(&f.Builder, e, args)
 			}
 		}
-		return f.encode(known[store.Value], out)
+		return encode(&f.Builder, known[store.Value], out)
 	}), true
 }
 

@@ -6,51 +6,54 @@ import (
 
 	"github.com/ireego/ireego/internal/compile/backend"
 	"github.com/ireego/ireego/internal/compile/expr"
+	"github.com/ireego/ireego/internal/compile/iree/mlir"
+	"github.com/ireego/ireego/internal/compile/iree/simd"
 )
 
 // nest writes a kernel as plain loops, which IREE compiles as they stand: one small dispatch, with no padded copy and
 // no temporary. Weights and tables are arguments, so layers that differ only in those share their code.
 type nest struct {
-	builder
+	mlir.Builder
 	caller *function
 	node   *backend.Node
 	output *backend.Tensor
 
-	operands, arguments []value // in the caller, and here
-	memories            map[string]value
+	operands, arguments []mlir.Value // in the caller, and here
+	memories            map[string]mlir.Value
 	schedule            *expr.Schedule
 
 	// known holds the value of each expression. One that depends on the innermost axis has one for each lane.
-	known map[*expr.Expr][]value
+	known map[*expr.Expr][]mlir.Value
+	wide  *widening // if not nil, that axis is computed by vectors instead
 }
 
 // loops computes a tensor from a node's inputs by a dispatch of plain loops.
-func (f *function) loops(n *backend.Node, kernel expr.Kernel, output *backend.Tensor) value {
-	k := &nest{caller: f, node: n, output: output, memories: map[string]value{}, known: map[*expr.Expr][]value{}}
-	k.depth = 2
-	result := f.tensor(output.Shape, elementType(output.Type))
-	binding, out := k.bind(result)
+func (f *function) loops(n *backend.Node, kernel expr.Kernel, output *backend.Tensor) mlir.Value {
+	k := &nest{caller: f, node: n, output: output, memories: map[string]mlir.Value{}, known: map[*expr.Expr][]mlir.Value{}}
+	k.Depth = 2
+	result := f.Tensor(output.Shape, mlir.ElementType(output.Type))
+	binding, out := k.Bind(result)
 	for _, store := range kernel {
 		k.schedule = store.Schedule()
+		if k.wide = nil; f.hasVectors() {
+			k.wide = widen(store, k.schedule, simd.UnitOf(f.options.Codegen))
+		}
 		k.bindLoads()
 		k.block(k.schedule.Outer)
 		k.axes(store, 0, out)
 	}
-	return f.call(&k.builder, append(k.arguments, binding), 1, k.operands, result)
+	return f.call(&k.Builder, append(k.arguments, binding), 1, k.operands, result)[0]
 }
 
 // call makes a kernel of a body and its arguments, and dispatches it.
-func (f *function) call(body *builder, arguments []value, workgroups int, operands []value, result value) value {
-	name := f.kernel(f.writing, fmt.Sprintf("(%s) {\n%s      return\n    }\n", join(arguments, value.typed), &body.text), workgroups)
-	return f.define(result, "flow.dispatch @kernels::@%s(%s) : (%s) -> %s", name, names(operands), kinds(operands), result.kind)
-}
-
-// bind declares an argument through which the kernel sees a tensor as flat memory.
-func (b *builder) bind(t value) (binding, memory value) {
-	binding = b.scalar("!stream.binding")
-	memory = b.scalar(mlirType(fmt.Sprintf("memref<%dx%s, strided<[1], offset: ?>>", t.shape.Count(), t.element)))
-	memory.element = t.element
-	return binding, b.define(memory, "stream.binding.subspan %s[%s] : %s -> %s", binding, b.constant(index, 0), binding.kind, memory.kind)
+func (f *function) call(body *mlir.Builder, arguments []mlir.Value, workgroups int, operands []mlir.Value, results ...mlir.Value) []mlir.Value {
+	name := f.kernel(f.writing, fmt.Sprintf("(%s) {\n%s      return\n    }\n", mlir.Join(arguments, mlir.Value.Typed), &body.Text), workgroups)
+	types := mlir.Types(results)
+	if len(results) > 1 {
+		types = "(" + types + ")"
+	}
+	f.Line("%s = flow.dispatch @kernels::@%s(%s) : (%s) -> %s", mlir.Names(results), name, mlir.Names(operands), mlir.Types(operands), types)
+	return results
 }
 
 func (k *nest) bindLoads() {
@@ -58,18 +61,18 @@ func (k *nest) bindLoads() {
 		if e.Op != expr.OpLoad {
 			continue
 		}
-		if t := k.caller.array(k.node, e.Array); k.memories[t.name].name == "" {
-			binding, memory := k.bind(t)
-			k.operands, k.arguments, k.memories[t.name] = append(k.operands, t), append(k.arguments, binding), memory
+		if t := k.caller.array(k.node, e.Array); k.memories[t.Name].Name == "" {
+			binding, memory := k.Bind(t)
+			k.operands, k.arguments, k.memories[t.Name] = append(k.operands, t), append(k.arguments, binding), memory
 		}
 	}
 }
 
-func (k *nest) axes(store expr.Store, axis int, out value) {
+func (k *nest) axes(store expr.Store, axis int, out mlir.Value) {
 	if axis == len(store.Axes) {
 		for lane := range max(len(k.known[store.Position]), 1) {
-			element := k.encode(k.lane(store.Value, lane), k.output)
-			k.line("memref.store %s, %s[%s] : %s", element, out, k.cast("arith.index_cast", k.lane(store.Position, lane), index), out.kind)
+			element := encode(&k.Builder, k.lane(store.Value, lane), k.output)
+			k.Store(k.spread(element, store.Position), out, k.Cast("arith.index_cast", k.lane(store.Position, lane), mlir.Index))
 		}
 		return
 	}
@@ -79,13 +82,19 @@ func (k *nest) axes(store expr.Store, axis int, out value) {
 		return
 	}
 	lanes := 1
-	if store.Shape[axis+1:].Count() == 1 {
+	if k.wide != nil && counter == k.wide.counter {
+		k.byVectors(size, func() {
+			k.block(k.schedule.Loops[counter])
+			k.axes(store, axis+1, out)
+		})
+		return
+	} else if store.Shape[axis+1:].Count() == 1 {
 		lanes = k.lanes(counter, size)
 	}
-	k.loop(k.constant(i32, 0), k.constant(i32, int64(size)), lanes, nil, func(i value, _ []value) []value {
-		k.known[counter] = []value{i}
+	k.Loop(k.Constant(mlir.I32, 0), k.Constant(mlir.I32, int64(size)), lanes, nil, func(i mlir.Value, _ []mlir.Value) []mlir.Value {
+		k.known[counter] = []mlir.Value{i}
 		for lane := 1; lane < lanes; lane++ {
-			k.known[counter] = append(k.known[counter], k.apply("arith.addi", i, k.constant(i32, int64(lane))))
+			k.known[counter] = append(k.known[counter], k.Apply("arith.addi", i, k.Constant(mlir.I32, int64(lane))))
 		}
 		k.block(k.schedule.Loops[counter])
 		k.axes(store, axis+1, out)
@@ -112,7 +121,7 @@ func (k *nest) lanes(counter *expr.Expr, size int) int {
 	return lanes
 }
 
-func (k *nest) lane(e *expr.Expr, lane int) value { return k.known[e][lane%len(k.known[e])] }
+func (k *nest) lane(e *expr.Expr, lane int) mlir.Value { return k.known[e][lane%len(k.known[e])] }
 
 func (k *nest) block(b *expr.Block) {
 	for _, e := range b.Steps {
@@ -124,41 +133,44 @@ func (k *nest) block(b *expr.Block) {
 			k.known[e] = k.fold(e, lanes)
 			continue
 		}
-		k.known[e] = make([]value, lanes)
+		k.known[e] = make([]mlir.Value, lanes)
 		for lane := range lanes {
 			k.known[e][lane] = k.step(e, lane)
 		}
 	}
 }
 
-func (k *nest) step(e *expr.Expr, lane int) value {
-	var args []value
+func (k *nest) step(e *expr.Expr, lane int) mlir.Value {
+	var args []mlir.Value
 	for _, arg := range e.Args {
 		args = append(args, k.lane(arg, lane))
+		if e.Op != expr.OpLoad && k.wide.holdsVector(e) {
+			args[len(args)-1] = k.spread(args[len(args)-1], e)
+		}
 	}
 	switch e.Op {
 	case expr.OpParameter:
-		k.operands, k.arguments = append(k.operands, k.caller.constant(i32, e.Bits)), append(k.arguments, k.scalar(i32))
+		k.operands, k.arguments = append(k.operands, k.caller.Constant(mlir.I32, e.Bits)), append(k.arguments, k.Scalar(mlir.I32))
 		return k.arguments[len(k.arguments)-1]
 	case expr.OpLoad:
-		memory := k.memories[k.caller.array(k.node, e.Array).name]
-		at := k.cast("arith.index_cast", args[0], index)
-		return k.decode(k.define(k.scalar(memory.element), "memref.load %s[%s] : %s", memory, at, memory.kind), e.Array, k.node)
+		memory := k.memories[k.caller.array(k.node, e.Array).Name]
+		at := k.Cast("arith.index_cast", args[0], mlir.Index)
+		return decode(&k.Builder, k.Load(memory, at, k.wide.lanesOf(e)), e.Array, k.node)
 	}
-	return k.compute(e, args)
+	return compute(&k.Builder, e, args)
 }
 
-func (k *nest) fold(e *expr.Expr, lanes int) []value {
+func (k *nest) fold(e *expr.Expr, lanes int) []mlir.Value {
 	from, to, initial, counter, running, next := e.Args[0], e.Args[1], e.Args[2], e.Args[3], e.Args[4], e.Args[5]
-	each := func(e *expr.Expr) []value {
-		values := make([]value, lanes)
+	each := func(part *expr.Expr) []mlir.Value {
+		values := make([]mlir.Value, lanes)
 		for lane := range values {
-			values[lane] = k.lane(e, lane)
+			values[lane] = k.spread(k.lane(part, lane), e)
 		}
 		return values
 	}
-	return k.loop(k.lane(from, 0), k.lane(to, 0), 1, each(initial), func(i value, carried []value) []value {
-		k.known[counter], k.known[running] = []value{i}, carried
+	return k.Loop(k.lane(from, 0), k.lane(to, 0), 1, each(initial), func(i mlir.Value, carried []mlir.Value) []mlir.Value {
+		k.known[counter], k.known[running] = []mlir.Value{i}, carried
 		k.block(k.schedule.Loops[counter])
 		return each(next)
 	})

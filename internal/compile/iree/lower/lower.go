@@ -15,6 +15,7 @@ import (
 	"github.com/ireego/ireego/internal/compile/backend"
 	"github.com/ireego/ireego/internal/compile/expr"
 	"github.com/ireego/ireego/internal/compile/graph"
+	"github.com/ireego/ireego/internal/compile/iree/mlir"
 	"github.com/ireego/ireego/internal/compile/iree/simd"
 	"github.com/ireego/ireego/internal/target"
 	"github.com/ireego/ireego/internal/tensor"
@@ -51,7 +52,7 @@ func Entry(g *graph.Graph) string { return cmp.Or(g.Name, "main") }
 // declaration states the names and types of a graph's ports, as IREE does for its own front ends.
 func declaration(g *graph.Graph) string {
 	list := func(ports []graph.Port) string {
-		return join(ports, func(p graph.Port) string {
+		return mlir.Join(ports, func(p graph.Port) string {
 			name := strings.NewReplacer(": ", ":_", ", ", ",_", ") ", ")_").Replace(p.Name) // these would read as separators
 			return fmt.Sprintf("%%%s: %s", name, seenType(p.Tensor))
 		})
@@ -69,13 +70,13 @@ func Module(g *graph.Graph, o Options) ([]byte, []Passage) {
 	}
 	text, passages := m.function(g.Arguments(), backend.Bind(g.Nodes...), g.Results())
 	fmt.Fprintf(&m.functions, "func.func @%q%s", Entry(g), text)
-	mlir := m.bytes()
-	heading := bytes.Count(mlir, []byte("\n")) - strings.Count(text, "\n") + 1
+	whole := m.bytes()
+	heading := bytes.Count(whole, []byte("\n")) - strings.Count(text, "\n") + 1
 	for i := range passages {
 		passages[i].First += heading
 		passages[i].Last += heading
 	}
-	return mlir, passages
+	return whole, passages
 }
 
 // Unit is the input of one run of iree-compile. No two units of a model have a function or a kernel of the same name.
@@ -122,34 +123,34 @@ func Layers(nodes []*backend.Node, o Options) (units []Unit, functions map[*back
 // function is a function while it is written.
 type function struct {
 	*module
-	builder
+	mlir.Builder
 	writing *backend.Node
-	passage Passage                 // of that node
-	tensors map[*graph.Tensor]value // each in whatever shape it was made
-	loaded  map[string]value        // constants, by their global
+	passage Passage                      // of that node
+	tensors map[*graph.Tensor]mlir.Value // each in whatever shape it was made
+	loaded  map[string]mlir.Value        // constants, by their global
 }
 
 // function returns the text of a function, from the end of its name onwards, and the passages of its body.
 func (m *module) function(arguments []*graph.Tensor, nodes []*backend.Node, results []*graph.Tensor) (string, []Passage) {
-	f := &function{module: m, tensors: map[*graph.Tensor]value{}, loaded: map[string]value{}}
-	parameters := join(arguments, func(t *graph.Tensor) string {
-		f.tensors[t] = f.tensor(t.Shape, elementType(t.Type))
-		return f.tensors[t].typed() + encoding(t)
+	f := &function{module: m, tensors: map[*graph.Tensor]mlir.Value{}, loaded: map[string]mlir.Value{}}
+	parameters := mlir.Join(arguments, func(t *graph.Tensor) string {
+		f.tensors[t] = f.Tensor(t.Shape, mlir.ElementType(t.Type))
+		return f.tensors[t].Typed() + encoding(t)
 	})
 	var passages []Passage
 	for _, n := range nodes {
-		f.passage = Passage{First: f.lines + 1}
+		f.passage = Passage{First: f.Lines + 1}
 		f.passage.Form = f.write(n)
-		f.passage.Last = f.lines
+		f.passage.Last = f.Lines
 		passages = append(passages, f.passage)
 	}
-	var returned []value
-	types := join(results, func(t *graph.Tensor) string {
-		returned = append(returned, f.reshape(f.value(t), t.Shape...))
-		return string(returned[len(returned)-1].kind) + encoding(t)
+	var returned []mlir.Value
+	types := mlir.Join(results, func(t *graph.Tensor) string {
+		returned = append(returned, f.Reshape(f.value(t), t.Shape...))
+		return string(returned[len(returned)-1].Type) + encoding(t)
 	})
-	f.line("return %s : %s", names(returned), kinds(returned))
-	return fmt.Sprintf("(%s) -> (%s) %s{\n%s}\n", parameters, types, m.reflection(), &f.text), passages
+	f.Line("return %s : %s", mlir.Names(returned), mlir.Types(returned))
+	return fmt.Sprintf("(%s) -> (%s) %s{\n%s}\n", parameters, types, m.reflection(), &f.Text), passages
 }
 
 // encoding tells callers the type of an argument or a result, where its elementType does not.
@@ -161,14 +162,14 @@ func encoding(t *graph.Tensor) string {
 }
 
 // seenType is the type that callers see.
-func seenType(t *graph.Tensor) mlirType {
-	element := elementType(t.Type)
+func seenType(t *graph.Tensor) mlir.Type {
+	element := mlir.ElementType(t.Type)
 	if t.Type == tensor.Bool {
-		element = i1
+		element = mlir.I1
 	} else if t.Type.IsUnsigned() {
 		element = "u" + element
 	}
-	return tensorType(t.Shape, element)
+	return mlir.TensorType(t.Shape, element)
 }
 
 // write gives a node's outputs their values.
@@ -183,28 +184,40 @@ func (f *function) write(n *backend.Node) (form Form) {
 }
 
 // node writes a node in the best form for the target, and returns its output.
-func (f *function) node(n *backend.Node) (value, Form) {
+func (f *function) node(n *backend.Node) (mlir.Value, Form) {
 	if n.IsReshape() {
 		return f.value(n.Inputs[0].Tensor), View
 	}
-	if f.options.Codegen.Hosted && f.options.Tuned {
-		if t := tile(n, simd.UnitOf(f.options.Codegen)); t != nil {
-			return f.tiled(t), Tiles
+	if f.hasVectors() {
+		if dispatches := simd.Layer(n, simd.UnitOf(f.options.Codegen)); dispatches != nil {
+			return f.tiled(n, dispatches), Tiles
 		}
 	}
-	kernel, check := n.Kernel().Checked()
+	kernel, check := f.definition(n).Checked()
 	if check != nil {
 		return f.checked(n, check, f.loops(n, kernel, n.Outputs[0])), Loops
 	}
 	if f.options.Codegen.Hosted {
-		if out, ok := f.pointwise(n, kernel, func(a *expr.Array) value { return f.array(n, a) }); ok {
+		if out, ok := f.pointwise(n, kernel, func(a *expr.Array) mlir.Value { return f.array(n, a) }); ok {
 			return out, Pointwise
 		}
 	}
 	return f.loops(n, kernel, n.Outputs[0]), Loops
 }
 
-func (f *function) value(t *graph.Tensor) value {
+func (f *function) hasVectors() bool { return f.options.Codegen.Hosted && f.options.Tuned }
+
+// definition is a node's kernel, or one that is proved to give the same in fewer steps.
+func (f *function) definition(n *backend.Node) expr.Kernel {
+	if f.hasVectors() {
+		if kernel := simd.ShortAdd(n); kernel != nil {
+			return kernel
+		}
+	}
+	return n.Kernel()
+}
+
+func (f *function) value(t *graph.Tensor) mlir.Value {
 	if t.IsConstant() {
 		return f.data(t.Type, t.Data)
 	}
@@ -212,7 +225,7 @@ func (f *function) value(t *graph.Tensor) value {
 }
 
 // array is the tensor that holds an array of a node's kernel.
-func (f *function) array(n *backend.Node, a *expr.Array) value {
+func (f *function) array(n *backend.Node, a *expr.Array) mlir.Value {
 	if a.Data != nil {
 		return f.data(a.Type, a.Data)
 	}
@@ -220,11 +233,11 @@ func (f *function) array(n *backend.Node, a *expr.Array) value {
 }
 
 // data is a flat constant.
-func (f *function) data(t tensor.Type, data []byte) value {
+func (f *function) data(t tensor.Type, data []byte) mlir.Value {
 	name := f.global(t, data)
 	if _, ok := f.loaded[name]; !ok {
-		v := f.tensor(tensor.Shape{len(data) / t.Size()}, elementType(t))
-		f.loaded[name] = f.define(v, "util.global.load immutable @%s : %s", name, v.kind)
+		v := f.Tensor(tensor.Shape{len(data) / t.Size()}, mlir.ElementType(t))
+		f.loaded[name] = f.Define(v, "util.global.load immutable @%s : %s", name, v.Type)
 		f.passage.WeightBytes += len(data)
 	}
 	return f.loaded[name]

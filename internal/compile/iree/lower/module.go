@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/ireego/ireego/internal/compile/backend"
+	"github.com/ireego/ireego/internal/compile/iree/mlir"
 	"github.com/ireego/ireego/internal/tensor"
 )
 
@@ -26,13 +27,13 @@ type module struct {
 }
 
 type location struct {
-	element mlirType
+	element mlir.Type
 	first   *byte
 	size    int
 }
 
 type contents struct {
-	element mlirType
+	element mlir.Type
 	digest  [sha256.Size]byte
 }
 
@@ -45,12 +46,12 @@ func newModule(o Options) *module {
 
 // global returns the name of a flat constant.
 func (m *module) global(t tensor.Type, data []byte) string {
-	at := location{elementType(t), &data[0], len(data)}
+	at := location{mlir.ElementType(t), &data[0], len(data)}
 	if m.globalAt[at] == "" {
 		key := contents{at.element, sha256.Sum256(data)}
 		if m.globalOf[key] == "" {
 			m.globalOf[key] = fmt.Sprint("constant", len(m.globalOf))
-			kind := tensorType(tensor.Shape{len(data) / t.Size()}, at.element)
+			kind := mlir.TensorType(tensor.Shape{len(data) / t.Size()}, at.element)
 			fmt.Fprintf(&m.globals, "util.global private @%s = dense<\"0x%X\"> : %s\n", m.globalOf[key], data, kind)
 		}
 		m.globalAt[at] = m.globalOf[key]

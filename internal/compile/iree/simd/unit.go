@@ -1,4 +1,3 @@
-// Package simd writes the kernels of a graph's layers for a host's vector registers.
 package simd
 
 import (

@@ -1,0 +1,152 @@
+package backend_test
+
+import (
+	"bytes"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/ireego/ireego/internal/compile"
+	"github.com/ireego/ireego/internal/compile/graph"
+	"github.com/ireego/ireego/internal/target"
+	"github.com/ireego/ireego/internal/tensor"
+	"github.com/ireego/ireego/internal/testenv"
+)
+
+// processors has one for each form that a host's int8 kernels take. Floats have fewer.
+var processors = []struct {
+	system, cpu string
+	floats      bool
+}{
+	{"linux-amd64", "x86-64-v2", false},
+	{"linux-amd64", "x86-64-v3", true},
+	{"linux-amd64", "x86-64-v3+avxvnni", false},
+	{"linux-amd64", "x86-64-v4", true},
+	{"linux-amd64", "x86-64-v4+avx512vnni", false},
+	{"linux-arm64", "generic", true},
+	{"linux-arm64", "generic+dotprod", false},
+	{"linux-arm64", "generic+dotprod+i8mm", false},
+}
+
+// drawHostGraph draws one layer of each kind that a host's kernels tell apart.
+func drawHostGraph(seed uint64, element tensor.Type) *drawer {
+	d := &drawer{Rand: rand.New(rand.NewPCG(seed, uint64(element))), means: map[*graph.Tensor]float64{}}
+	strand := func(layer func(*graph.Tensor) *graph.Tensor, shape ...int) {
+		d.strands = append(d.strands, "")
+		x := d.input(element)
+		x.Shape = shape
+		y := layer(x)
+		d.graph.Outputs = append(d.graph.Outputs, graph.Port{Name: y.Name, Tensor: y})
+	}
+	threeByThree := func(channels int) func(*graph.Tensor) *graph.Tensor {
+		return func(x *graph.Tensor) *graph.Tensor {
+			op, pad := &graph.Conv{Window: everyPixel, Groups: 1}, oneOf(d, 1, 1, 0)
+			op.PadTop, op.PadLeft = pad, pad
+			return d.convolve(x, op, 3, 3, tensor.Shape{x.Shape[0], x.Shape[1] - 2 + 2*pad, x.Shape[2] - 2 + 2*pad, channels})
+		}
+	}
+	nineBits := func(layer func(*graph.Tensor) *graph.Tensor) func(*graph.Tensor) *graph.Tensor {
+		return func(x *graph.Tensor) *graph.Tensor {
+			y := layer(x)
+			weights := d.graph.Nodes[len(d.graph.Nodes)-1].Inputs[1]
+			weights.Data[0], weights.Quant.ZeroPoints[0] = 0x80, 3
+			return y
+		}
+	}
+	side := func() int { return d.between(6, 13) }
+	for _, layer := range []func(*graph.Tensor) *graph.Tensor{d.conv, d.conv, d.pointwise, d.depthwise, d.depthwise, d.dense, d.pool, d.residual} {
+		strand(layer, oneOf(d, 1, 1, 2), side(), side(), oneOf(d, d.between(2, 9), d.between(10, 70), 12*d.between(1, 5)))
+	}
+	// These are large enough for several workgroups: with more inputs than weights, and with fewer.
+	strand(threeByThree(d.between(32, 50)), oneOf(d, 1, 2), d.between(45, 52), d.between(45, 52), oneOf(d, 32, 48))
+	strand(threeByThree(d.between(130, 200)), 1, d.between(9, 11), d.between(9, 11), 16*d.between(7, 9))
+	strand(d.depthwise, 2, d.between(50, 60), d.between(50, 60), d.between(60, 100))
+	if element == tensor.Int8 {
+		strand(nineBits(d.conv), 1, side(), side(), 6)
+		strand(nineBits(d.depthwise), 1, side(), side(), d.between(17, 40))
+	}
+	return d
+}
+
+func TestEveryProcessorMatchesTheGenericLowering(t *testing.T) {
+	first, last := fewerSeeds(t)
+	for _, element := range []tensor.Type{tensor.Int8, tensor.Float32} {
+		for seed := first; seed <= last; seed++ {
+			t.Run(fmt.Sprint(element, "-seed-", seed), func(t *testing.T) { tryProcessors(t, seed, element) })
+		}
+	}
+}
+
+func tryProcessors(t *testing.T, seed uint64, element tensor.Type) {
+	drawn := drawHostGraph(seed, element)
+	var inputs [samples][]tensor.Tensor
+	for kind := range inputs {
+		inputs[kind] = drawn.sample(kind)
+	}
+	want := outputsOn(t, "host", &drawHostGraph(seed, element).graph, compile.Options{Generic: true}, inputs)
+	requireVaried(t, want[0])
+	for _, p := range processors {
+		if element == tensor.Float32 && !p.floats {
+			continue
+		}
+		t.Run(p.cpu, func(t *testing.T) {
+			t.Parallel()
+			run := linkFor(t, target.Request{Name: p.system, CPU: p.cpu}, &drawHostGraph(seed, element).graph)
+			for kind, sample := range inputs {
+				for i, got := range run(sample) {
+					if difference := firstDifference(want[kind][i], got); difference != "" {
+						t.Errorf("sample %d: %s, after%s", kind, difference, drawn.strands[i])
+					}
+				}
+			}
+		})
+	}
+}
+
+// arenaFilter calls a model on the arena that it reads, and writes the arena back.
+const arenaFilter = `#include <stdio.h>
+#include "drawn.h"
+static uint8_t arena[DRAWN_ARENA_SIZE] __attribute__((aligned(DRAWN_ARENA_ALIGN)));
+int main(void) { return fread(arena, sizeof arena, 1, stdin) != 1 || drawn_invoke(arena) || fwrite(arena, sizeof arena, 1, stdout) != 1; }
+`
+
+// linkFor makes a program of a graph's library. Another architecture's runs under qemu-user, which has no AVX-512 or VNNI.
+func linkFor(t *testing.T, request target.Request, g *graph.Graph) func(inputs []tensor.Tensor) []tensor.Tensor {
+	profile, err := target.Resolve(t.Context(), request)
+	require.NoError(t, err)
+	codegen, program, own := profile.Codegen(), filepath.Join(t.TempDir(), "drawn"), resolve(t, target.Host).Codegen().Features
+	command := []string{program}
+	if codegen.Arch == target.Arm64 && runtime.GOARCH != "arm64" {
+		command = []string{"qemu-aarch64", "-cpu", "max", program}
+	} else if slices.ContainsFunc(codegen.Features, func(f target.Feature) bool { return !slices.Contains(own, f) }) {
+		t.Skip("this machine cannot run it")
+	}
+	build, err := compile.Library(t.Context(), testenv.Toolchain(t), compile.Graph(g), compile.Options{Name: "drawn", Target: profile.Name(), Codegen: codegen})
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(program+".c", []byte(arenaFilter), 0o644))
+	text, err := exec.Command(codegen.ToolPrefix+"gcc", "-static", "-I"+build.Dir, program+".c", build.Archive(), "-lm", "-o", program).CombinedOutput()
+	require.NoError(t, err, "%s", text)
+
+	return func(inputs []tensor.Tensor) (outputs []tensor.Tensor) {
+		m := build.Manifest
+		arena := bytes.Repeat([]byte{0xff}, m.Memory.Arena) // a NaN, in whatever a kernel reads and has not written
+		for i, port := range m.Inputs {
+			copy(arena[port.Offset:], inputs[i].Data)
+		}
+		process := exec.Command(command[0], command[1:]...)
+		process.Stdin = bytes.NewReader(arena)
+		arena, err := process.Output()
+		require.NoError(t, err)
+		for _, port := range m.Outputs {
+			outputs = append(outputs, tensor.Tensor{Type: port.Type, Shape: port.Shape, Data: arena[port.Offset:]})
+		}
+		return outputs
+	}
+}

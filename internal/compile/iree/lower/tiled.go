@@ -1,0 +1,36 @@
+package lower
+
+import (
+	"slices"
+
+	"github.com/ireego/ireego/internal/compile/backend"
+	"github.com/ireego/ireego/internal/compile/iree/mlir"
+	"github.com/ireego/ireego/internal/compile/iree/simd"
+	"github.com/ireego/ireego/internal/tensor"
+)
+
+// tiled computes a layer by a chain of dispatches, each of which reads what the one before it wrote.
+func (f *function) tiled(n *backend.Node, dispatches []simd.Dispatch) mlir.Value {
+	x, out := f.value(n.Inputs[0].Tensor), n.Outputs[0]
+	for i, d := range dispatches {
+		operands, results := []mlir.Value{x}, []mlir.Value{f.Tensor(out.Shape, mlir.ElementType(out.Type))}
+		for _, c := range d.Constants {
+			operands = append(operands, f.data(c.Type, c.Data))
+		}
+		if i < len(dispatches)-1 {
+			results[0] = f.Tensor(tensor.Shape{d.Result.Count}, d.Result.Element)
+		}
+		if d.Scratch.Count > 0 { // a result that nothing reads
+			results = append(results, f.Tensor(tensor.Shape{d.Scratch.Count}, d.Scratch.Element))
+		}
+		b := &mlir.Builder{Depth: 2}
+		var bindings, memories []mlir.Value
+		for _, t := range slices.Concat(operands, results) {
+			binding, memory := b.Bind(t)
+			bindings, memories = append(bindings, binding), append(memories, memory)
+		}
+		d.Write(b, memories)
+		x = f.call(b, bindings, d.Workgroups, operands, results...)[0]
+	}
+	return x
+}

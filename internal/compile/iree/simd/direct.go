@@ -1,0 +1,111 @@
+package simd
+
+import "github.com/ireego/ireego/internal/compile/iree/mlir"
+
+// direct is any convolution, or a dense layer.
+//
+//	for each group, and each block of channels:     whose weights stay in the cache
+//		for each tile of pixels:
+//			for each step of the filter: sums += inputs x weights
+//
+// Workgroups divide the blocks if the weights are larger than the image, and otherwise the pixels.
+type direct struct {
+	*tiling
+	stage                  stage
+	unit                   Unit
+	blockParts, pixelParts int
+}
+
+func newDirect(f *filter, unit Unit) *direct {
+	p, e, how, weight := f.packing(), encoding{element: mlir.I8}, products(lanewise{}), 0.5
+	switch {
+	case f.whole == nil:
+		e.element, weight = mlir.F32, 1
+	case unit.Dot == "" || !f.narrow:
+		if how, weight = (halves{}), 1; unit.Pairs {
+			e.element = mlir.I16
+		}
+	case unit.Dot == VNNI:
+		e.flipped = true
+	case unit.Dot == I8MM && f.Pixels() > 1:
+		how = squares{stride: p.Panel * p.Step}
+	}
+	d := &direct{tiling: newTiling(f, p, e, how, unit), stage: newStage(f, e), unit: unit, blockParts: 1}
+	row := d.stage.row()
+	d.down, d.across = f.Y.Stride*row, f.X.Stride*f.InChannels
+	d.levels = []level{{f.Y.Taps, f.Y.Dilation * row}, {p.Runs / f.Y.Taps, f.X.Dilation * f.InChannels}, {p.steps(), p.Step}}
+	d.shape(f.Y.Out, unit)
+
+	threads := f.threads(weight)
+	if p.Count() > d.stage.buffer().Count {
+		d.blockParts = min(threads, d.blocks())
+	}
+	d.pixelParts = min(threads/d.blockParts, d.tiles())
+	return d
+}
+
+func (d *direct) blocks() int { return ceilDiv(d.channels, d.block()) }
+func (d *direct) tiles() int  { return d.Batch * ceilDiv(d.Y.Out, d.rows) * ceilDiv(d.X.Out, d.columns) }
+
+func (d *direct) dispatches() (list []Dispatch) {
+	kernel := Dispatch{Constants: []Constant{d.pack(d.Packing, inOrder), d.finisher.table()}, Workgroups: d.blockParts * d.pixelParts}
+	switch {
+	case d.stage.isInput() && d.Packing.Run%d.Packing.Step == 0: // or the last step would read past the input's end
+	case kernel.Workgroups == 1:
+		kernel.Scratch = d.stage.buffer()
+	default:
+		list = append(list, d.stage.dispatch(d.unit))
+	}
+	kernel.Write = func(b *mlir.Builder, memories []value) {
+		c := code{b, d.unit}
+		image := c.start(memories[0])
+		if kernel.Scratch.Count > 0 {
+			d.stage.write(c, image, c.start(memories[4]), 1)
+			image = c.start(memories[4])
+		}
+		d.write(c, image, c.start(memories[1]), c.start(memories[2]), c.start(memories[3]))
+	}
+	return append(list, kernel)
+}
+
+func (d *direct) write(c code, image, weights, table, out place) {
+	blockPart, pixelPart := c.divide(c.workgroup(d.blockParts*d.pixelParts), d.pixelParts)
+	firstBlock, endBlock := c.share(d.blocks(), blockPart, d.blockParts)
+	firstTile, endTile := c.share(d.tiles(), pixelPart, d.pixelParts)
+	c.each(d.groups, func(group value) {
+		c.blocks(d.channels, d.block(), firstBlock, endBlock, func(channel value, count int) {
+			column := c.add(c.times(group, d.Packing.columns()), channel)
+			weights, table := d.panelsOf(c, weights, column, count), c.stride(table, column, 1)
+			image, out := c.stride(image, group, d.InChannels/d.groups), c.stride(c.stride(out, group, d.channels), channel, 1)
+			c.between(firstTile, endTile, func(tile value) {
+				in, out := d.corner(c, tile, image, out)
+				d.tile(c, in, weights, table, out, count)
+			})
+		})
+	})
+}
+
+// corner moves from the first pixel to a tile's first.
+func (d *direct) corner(c code, tile value, in, out place) (_, _ place) {
+	axes := []struct{ size, tile, in, out int }{
+		{d.X.Out, d.columns, d.across, d.OutChannels},
+		{d.Y.Out, d.rows, d.down, d.X.Out * d.OutChannels},
+		{d.Batch, 1, d.stage.height * d.stage.row(), d.Pixels() * d.OutChannels},
+	}
+	left := d.tiles()
+	for _, a := range axes {
+		tiles, number := ceilDiv(a.size, a.tile), tile
+		if tiles == 1 {
+			continue
+		}
+		if left /= tiles; left > 1 {
+			tile, number = c.divide(tile, tiles)
+		}
+		first := c.times(number, a.tile)
+		if a.size%a.tile != 0 {
+			first = c.atMost(first, a.size-a.tile)
+		}
+		in, out = c.stride(in, first, a.in), c.stride(out, first, a.out)
+	}
+	return in, out
+}
