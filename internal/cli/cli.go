@@ -10,7 +10,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"strings"
 	"sync"
 	"syscall"
@@ -82,7 +81,7 @@ func Main(args []string, stdout, stderr io.Writer) int {
 	if end.silent {
 		return 0
 	}
-	if err := guard(func() error { return a.console.Finish(end.command, end.result, end.err) }); err != nil {
+	if err := diag.Guard(func() error { return a.console.Finish(end.command, end.result, end.err) }); err != nil {
 		a.console.Error(err)
 		return report.ExitCode(err)
 	}
@@ -90,7 +89,7 @@ func Main(args []string, stdout, stderr io.Writer) int {
 }
 
 func (a *app) execute(ctx context.Context, stdout io.Writer) (end outcome) {
-	end.err = guard(func() error {
+	end.err = diag.Guard(func() error {
 		root := a.root(stdout)
 		root.SetArgs(append([]string{}, a.args...))
 		cmd, err := root.ExecuteContextC(ctx)
@@ -116,16 +115,4 @@ func (a *app) action(body func(ctx context.Context, args []string) (report.Resul
 		a.result, err = body(cmd.Context(), args)
 		return err
 	}
-}
-
-// guard turns a panic into an error with exit code 4.
-func guard(f func() error) (err error) {
-	defer func() {
-		if value := recover(); value != nil {
-			bug := diag.Errorf(diag.Bug, "ireego has a bug: %v", value)
-			bug.Notes = strings.Split(strings.ReplaceAll(strings.TrimSpace(string(debug.Stack())), "\t", "  "), "\n")
-			err = bug.Hintf("please report it, with these lines, the command and the output of `ireego version`")
-		}
-	}()
-	return f()
 }

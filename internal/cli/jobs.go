@@ -107,7 +107,7 @@ func (j *job) usesHardware() bool {
 func (j *job) do(ctx context.Context) report.Job {
 	done := report.Job{Model: j.model, Target: j.target, Vector: j.vector}
 	start := time.Now()
-	done.Err = guard(func() (err error) {
+	done.Err = diag.Guard(func() (err error) {
 		done.Result, err = j.task.do(ctx, j)
 		return err
 	})

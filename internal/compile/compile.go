@@ -59,6 +59,8 @@ type Options struct {
 
 	Edits Edits
 
+	Package string // set on the way: the name of the model, if this is one of its Go package's variants
+
 	OnlyC   bool // a core's library has its assembly within C files
 	Unbuilt bool // it stops at its sources, as portable C does, so its code and its stack count for nothing in its plan
 
@@ -99,7 +101,7 @@ func (o Options) stopsAtSources() bool { return o.Unbuilt || o.Codegen.Arch == t
 func (o Options) nameFor(source Source) string { return cmp.Or(o.Name, DefaultName(source.path)) }
 
 func (o Options) compiler(tools *toolchain.Toolchain) *iree.Compiler {
-	return &iree.Compiler{Tools: tools, Codegen: o.Codegen, Tuned: !o.Generic}
+	return &iree.Compiler{Tools: tools, Codegen: o.Codegen, Tuned: !o.Generic, Apart: o.Package != ""}
 }
 
 func (o Options) dump(phase string, result fmt.Stringer) {
@@ -136,7 +138,7 @@ type maker func(ctx context.Context, c *iree.Compiler, f *front.File, o Options,
 // cached finds a build in the cache, or has it made there.
 func cached(ctx context.Context, tools *toolchain.Toolchain, source Source, o Options, kind string, fill maker, needed ...toolchain.Tool) (*Build, error) {
 	o.Name = o.nameFor(source)
-	if err := checkName(o.Name); err != nil {
+	if err := checkName(cmp.Or(o.Package, o.Name)); err != nil {
 		return nil, err
 	}
 	f, err := source.open()

@@ -8,9 +8,6 @@ import (
 // It is nil for a model that is no graph, or that calls the user's C.
 func PureGo(source Source, o Options) (*purego.Code, error) {
 	o.PlainC, o.Dump = true, nil // as for any processor; the library's build has shown the phases
-	if !o.StepOnly {
-		o.Stream = nil
-	}
 	g, err := Read(source, o)
 	if err != nil || g == nil || g.Imports() != nil {
 		return nil, err

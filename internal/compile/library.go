@@ -92,6 +92,7 @@ func finish(ctx context.Context, c *iree.Compiler, joined code, blocks []manifes
 		return err
 	}
 	l := glue.Library{Manifest: b.Manifest, Program: joined.program, Arch: o.Codegen.Arch, OnlyC: o.OnlyC, StepHeader: stepHeader, Driver: driverFor(o.Codegen)}
+	l.Package = o.Package
 	if o.stopsAtSources() {
 		return writeSources(glue.Generate(l), b)
 	}
@@ -107,6 +108,11 @@ func finish(ctx context.Context, c *iree.Compiler, joined code, blocks []manifes
 	}
 	if err := archive(ctx, workshop, printed, b); err != nil {
 		return err
+	}
+	if o.Package != "" {
+		if err := b.writeParts(printed, joined.objects); err != nil {
+			return err
+		}
 	}
 	return measure(ctx, workshop, printed, custom, b)
 }
@@ -204,7 +210,9 @@ func measure(ctx context.Context, w *cc.Workshop, g *glue.Glue, custom bool, b *
 	if err != nil {
 		return err
 	}
-	m.Memory.Code, m.Memory.Stack = sizes.Flash-m.Memory.Weights, sizes.Stack
+	if m.Memory.Code, m.Memory.Stack = sizes.Flash, sizes.Stack; g.Constants == nil {
+		m.Memory.Code -= m.Memory.Weights
+	}
 	b.stacks = map[*backend.Kernel]int{}
 	for kernel, symbol := range g.Symbols {
 		b.stacks[kernel] = sizes.Stacks[symbol]

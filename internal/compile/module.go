@@ -38,7 +38,7 @@ func makeModule(ctx context.Context, c *iree.Compiler, f *front.File, o Options,
 		if vmfb, err = c.Module(ctx, in); err != nil {
 			return nil, err
 		}
-		vmfb = manifest.Mark(vmfb, f.Digest)
+		vmfb, b.Manifest.CPUFeatures = manifest.Mark(vmfb, f.Digest), c.CPUFeatures
 	}
 	if model.Graph == nil {
 		module, err := hal.Read(vmfb)

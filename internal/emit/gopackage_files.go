@@ -1,6 +1,7 @@
 package emit
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -24,11 +25,12 @@ func (goPackage) Forms(model string) []Form {
 		{Name: regexp.QuoteMeta(gopkg.OtherFile(model)), IsOurs: matching(goHeading), Shared: true},
 		{Name: `@` + carry.Infix + `(?:\.go|_\w+\.[chS])`, IsOurs: matching(goHeading + `\s+// This is ireego's runtime`), Shared: true},
 		{Name: regexp.QuoteMeta(gopkg.PureFile(model)), IsOurs: matching(goHeading), Shared: true},
-		{Name: regexp.QuoteMeta(gopkg.WeightsFile(model)), IsOurs: matching(`\A` + gopkg.WeightsMark), Shared: true},
+		{Name: `[0-9a-f]{16}`, Folder: gopkg.DataFolder(model), IsOurs: matching(`\A` + gopkg.DataMark), Shared: true},
 		{Name: regexp.QuoteMeta(gopkg.APIFile(model)), IsOurs: matching(goHeading + `\s+// Package \w+ runs the model @,`), Shared: true},
-		{Name: goTarget + `\.go`, IsOurs: matching(goHeading), Shared: true},
+		{Name: goTarget + `\.(?:go|S)`, IsOurs: matching(goHeading), Shared: true},
+		{Name: goTarget + `\.syso`, IsOurs: matching(`@_(?:weights|iree|kernel|\w+_invoke_hooked_for_header_)`), Shared: true},
+		// The first release wrote these, and one that stayed would break the build or lie unused.
 		{Name: goTarget + `\.[ch]`, IsOurs: matching(heading), Shared: true},
-		{Name: goTarget + `\.syso`, IsOurs: matching(`@_(?:weights|iree|kernel)`), Shared: true},
 		{Name: goTarget + `\.vmfb`, IsOurs: isEmbedded, Shared: true},
 	}
 }
@@ -49,7 +51,7 @@ type OtherTargets struct {
 }
 
 // StaleShared lists the Shared files in a folder that do not belong with a build. Another target's stay if they have the
-// same Go API and model.
+// same Go API and model, and data stays while a Go file that stays names it.
 func StaleShared(dir string, m *manifest.Manifest, build Files, others OtherTargets) []Found {
 	api := build.Data(gopkg.APIFile(m.Name))
 	if api == nil && !others.SameModel {
@@ -58,17 +60,29 @@ func StaleShared(dir string, m *manifest.Manifest, build Files, others OtherTarg
 	files := slices.DeleteFunc(Scan(dir, m.Name), func(f Found) bool { return !f.Shared })
 	code := map[string][]byte{} // by target
 	for _, f := range files {
-		if filepath.Ext(f.Path) == ".go" {
+		if filepath.Ext(f.Name) == ".go" && (f.Target != "" || f.Name == gopkg.APIFile(m.Name)) {
 			code[f.Target] = f.Data
 		}
 	}
-	return slices.DeleteFunc(files, func(f Found) bool {
+	stays := func(f Found) bool {
 		switch {
 		case api == nil:
 			return gopkg.IsOf(code[f.Target], m.Source.SHA256)
 		case f.Target == "" || build.Data(m.Name+"_"+f.Target+".go") != nil:
-			return build.Data(filepath.Base(f.Path)) != nil
+			return build.Data(f.Name) != nil
 		}
 		return gopkg.SameBuild(code[f.Target], api) || others.Asked(strings.ReplaceAll(f.Target, "_", "-"))
+	}
+	var kept []byte // the Go that this build does not write again
+	for _, f := range files {
+		if filepath.Ext(f.Name) == ".go" && build.Data(f.Name) == nil && stays(f) {
+			kept = append(kept, f.Data...)
+		}
+	}
+	return slices.DeleteFunc(files, func(f Found) bool {
+		if strings.HasPrefix(f.Name, gopkg.DataFolder(m.Name)+"/") {
+			return build.Data(f.Name) != nil || bytes.Contains(kept, []byte(f.Name))
+		}
+		return stays(f)
 	})
 }

@@ -82,6 +82,9 @@ func (c *Compiled) facts() *Table {
 	for _, spec := range c.Outputs {
 		facts.Row(Faint("output"), describe(spec))
 	}
+	if variants := c.manifest.Variants; variants != nil {
+		facts.Row(Faint("variants"), Textf("%s", strings.Join(variants, ", ")))
+	}
 	if m := c.manifest.Memory; m != nil {
 		state := ""
 		if m.State > 0 {

@@ -1,9 +1,11 @@
 package front
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"maps"
+	"regexp"
 
 	"github.com/ireego/ireego/internal/compile/front/tflite"
 	"github.com/ireego/ireego/internal/compile/iree"
@@ -29,12 +31,22 @@ func openTFLite(f *File, data []byte) error {
 	return nil
 }
 
+var (
+	product = regexp.MustCompile(`matmul|matvec|vecmat|mmt4d|conv_|conv\d|convolution|contract|dot|fully_connected|aten\.b?mm|linear|"reduction"|MatMul|Conv`)
+	ofBytes = regexp.MustCompile(`[x,<][su]?i8\b|qu?int8`)
+)
+
+// multipliesBytes errs towards yes. Bytecode spells out its operations, and not its types.
+func multipliesBytes(mlir []byte) bool {
+	return (bytes.HasPrefix(mlir, []byte("ML\xefR")) || ofBytes.Match(mlir)) && product.Match(mlir)
+}
+
 func openMLIR(f *File, data []byte) error {
 	f.Read = func(o Options) (Model, error) {
 		if len(o.Shapes)+len(o.Dims) > 0 {
 			return Model{}, diag.Errorf(diag.Input, "the shapes in %s cannot be changed", f.Path).Hintf("write them in the MLIR itself")
 		}
-		return Model{Custom: true, Import: func(ctx context.Context, c *iree.Compiler, _ bool) (iree.Input, error) {
+		return Model{Custom: true, MultipliesBytes: multipliesBytes(data), Import: func(ctx context.Context, c *iree.Compiler, _ bool) (iree.Input, error) {
 			return c.UsersMLIR(ctx, f.Path, data)
 		}}, nil
 	}

@@ -28,6 +28,8 @@ type File struct {
 	Size   int
 	Beside *manifest.Manifest // that of a .vmfb, if it has one
 
+	External int // bytes of weights in other files
+
 	// Read does the rest of the work, with no outside program.
 	Read func(Options) (Model, error)
 }
@@ -53,6 +55,8 @@ type Model struct {
 
 	Reason string // why it is no graph, if others of its format are
 	Custom bool   // it may call functions that the user's firmware defines
+
+	MultipliesBytes bool // the MLIR may have products of 8-bit integers
 }
 
 // format is one kind of file.

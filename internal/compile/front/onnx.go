@@ -20,7 +20,7 @@ func openONNX(f *File, data []byte) error {
 	if err != nil {
 		return err
 	}
-	f.Digest = whole.Digest
+	f.Digest, f.External = whole.Digest, whole.Size()-len(data)
 	f.Read = func(o Options) (Model, error) {
 		m, err := edited(whole, o)
 		if err != nil {
@@ -91,7 +91,7 @@ func importONNX(m *onnx.Model, o onnx.Options, reason string) (Model, error) {
 	if open != nil {
 		reason += "; " + diag.From(open).Hint
 	}
-	return Model{Reason: reason, Import: func(ctx context.Context, c *iree.Compiler, static bool) (iree.Input, error) {
+	return Model{Reason: reason, MultipliesBytes: m.MultipliesBytes(), Import: func(ctx context.Context, c *iree.Compiler, static bool) (iree.Input, error) {
 		if err := cmp.Or(m.CheckHostOnly(), open); static && err != nil {
 			return iree.Input{}, err
 		}

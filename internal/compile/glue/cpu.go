@@ -26,8 +26,8 @@ var amd64Features = map[int]string{
 	14: "avxvnniint16",
 }
 
-// arm64Features gives the bit of Linux's AT_HWCAP for each, or from 32 on of AT_HWCAP2.
-var arm64Features = map[string]int{
+// Arm64Features gives the bit of Linux's AT_HWCAP for each, or from 32 on of AT_HWCAP2.
+var Arm64Features = map[string]int{
 	"fullfp16": 10, "rdm": 12, "complxnum": 14, "sha3": 17, "dotprod": 20, "sve": 22, "fp16fml": 23,
 	"sve2": 32 + 1, "fptoint": 32 + 8, "i8mm": 32 + 13, "bf16": 32 + 14, "sme": 32 + 23, "cssc": 32 + 34, "mops": 32 + 43,
 }
@@ -35,7 +35,7 @@ var arm64Features = map[string]int{
 func cpuChecks(arch target.Arch, features []string) []cpuCheck {
 	var checks []cpuCheck
 	for _, feature := range features {
-		if bit, ok := arm64Features[feature]; ok && arch == target.Arm64 {
+		if bit, ok := Arm64Features[feature]; ok && arch == target.Arm64 {
 			word := "AT_HWCAP"
 			if bit >= 32 {
 				word, bit = "AT_HWCAP2", bit-32

@@ -30,6 +30,7 @@ type Library struct {
 	OnlyC    bool     // no .S files: see onlyc.go
 	Object   []byte   // IREE's code, if there is any
 	Imports  []string // the object's import table; "?" starts an optional one
+	Package  string   // if not "", the model whose Go package defines the constants and checks the processor
 
 	StepHeader []byte          // that of the manifest's Step
 	Driver     *backend.Driver // of the manifest's NPU
@@ -51,6 +52,8 @@ type Glue struct {
 	Pointed []string
 	// Symbols names the kernels' routines.
 	Symbols map[*backend.Kernel]string
+	// Constants are those that it leaves undefined.
+	Constants []Constant
 
 	header header
 }
@@ -66,7 +69,9 @@ func Generate(l Library) *Glue {
 	name := l.Manifest.Name
 	g := &Glue{Sources: map[string][]byte{}, header: newHeader(l)}
 	routines := collectRoutines(name, l.Program)
-	calls := newInvoke(l, routines)
+	var stores []store
+	stores, g.Constants = l.stores()
+	calls := newInvoke(l, routines, stores)
 	g.Symbols = routines.symbols
 	g.Sources[name+".c"], g.Pointed = render("invoke.c.tmpl", calls), calls.Dispatches
 	if l.Object != nil {
@@ -79,7 +84,7 @@ func Generate(l Library) *Glue {
 			g.Sources[file] = portable(name, text)
 		}
 	}
-	if hasWeights := l.Program.Size(program.Weights) > 0; hasWeights && l.portable() {
+	if hasWeights := l.Program.Size(program.Weights) > 0 && l.Package == ""; hasWeights && l.portable() {
 		g.Sources[name+"_weights.c"] = weightsInC(name, l.Program)
 	} else if hasWeights && l.OnlyC {
 		g.Sources[name+"_weights.c"] = weightsAsArrays(name, l.Program, calls.Stores)

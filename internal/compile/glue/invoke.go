@@ -61,12 +61,15 @@ type imported struct {
 	Optional bool
 }
 
-func newInvoke(l Library, r *routines) *invoke {
+func newInvoke(l Library, r *routines, stores []store) *invoke {
 	p := l.Program
 	v := &invoke{
-		Name: l.Manifest.Name, HasState: p.Size(program.State) > 0, Regions: regionsOf(l.Manifest.Memory), Stores: storesOf(l.Manifest),
+		Name: l.Manifest.Name, HasState: p.Size(program.State) > 0, Regions: regionsOf(l.Manifest.Memory), Stores: stores,
 		Feed: newFeed(l), ResetName: resetName(l.Manifest), Prototypes: r.prototypes, program: p, memory: l.Manifest.Memory, routines: r,
-		Rows: l.Manifest.RowInput(), Header: l.Manifest.Header(), Hosted: l.hosted(), Portable: l.portable(), CPU: cpuChecks(l.Arch, l.Manifest.CPUFeatures),
+		Rows: l.Manifest.RowInput(), Header: l.Manifest.Header(), Hosted: l.hosted(), Portable: l.portable(),
+	}
+	if l.Package == "" {
+		v.CPU = cpuChecks(l.Arch, l.Manifest.CPUFeatures)
 	}
 	for _, function := range p.DispatchFunctions() {
 		v.Dispatches = append(v.Dispatches, DispatchSymbol(v.Name, function))

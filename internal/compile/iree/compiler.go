@@ -23,11 +23,12 @@ type Compiler struct {
 	Tools   *toolchain.Toolchain
 	Codegen target.Codegen
 	Tuned   bool
+	Apart   bool // a module is for a Go package: each of its large constants is a segment of its own
 
 	// What its runs have found out.
 	Used        bool
 	Warnings    []string
-	CPUFeatures []string // that a library's code needs, under LLVM's names
+	CPUFeatures []string // that the code of a library or a package needs, under LLVM's names
 }
 
 // Input is MLIR to compile.

@@ -2,6 +2,7 @@ package iree
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 
@@ -28,11 +29,23 @@ func (c *Compiler) Vectors() *simd.Unit {
 	return new(simd.UnitOf(c.Codegen))
 }
 
+// LargeConstant is the size from which a Go package shares a constant among all its code.
+const LargeConstant = 4096
+
 // Module makes a .vmfb.
 func (c *Compiler) Module(ctx context.Context, in Input) ([]byte, error) {
-	dir, err := c.runFastest(ctx, in, c.targetFlags(), moduleTiling(in))
+	flags := c.targetFlags()
+	if c.Apart {
+		// IREE starts a new pool of constants wherever one would pass this size. It bounds nothing else.
+		flags = append(flags, fmt.Sprint("--iree-stream-resource-max-allocation-size=", LargeConstant-1))
+	}
+	dir, err := c.runFastest(ctx, in, flags, moduleTiling(in))
 	if err != nil {
 		return nil, err
 	}
-	return os.ReadFile(filepath.Join(dir, moduleFile))
+	vmfb, err := os.ReadFile(filepath.Join(dir, moduleFile))
+	if c.Apart {
+		c.CPUFeatures = cpuFeatures(string(vmfb)) // its message for a missing device has them
+	}
+	return vmfb, err
 }

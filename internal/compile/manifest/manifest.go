@@ -46,8 +46,10 @@ type Manifest struct {
 
 	NPU *NPU `json:"npu,omitempty"`
 
-	// CPUFeatures are what a static library for Linux needs of the processor, under LLVM's names.
+	// CPUFeatures are what a static library for Linux or a Go package needs of the processor, under LLVM's names.
 	CPUFeatures []string `json:"cpu_features,omitempty"`
+	// Variants are the processors that a Go package has code for, the best first. All else describes the last.
+	Variants []string `json:"variants,omitempty"`
 
 	// Imports are the functions that the user's firmware or plugins must provide.
 	Imports  []string `json:"imports,omitempty"`

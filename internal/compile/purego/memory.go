@@ -1,12 +1,11 @@
 package purego
 
 import (
-	"crypto/sha256"
 	"fmt"
 	"slices"
 )
 
-// Align is that of every offset, in the arena, the state and the weights.
+// Align is that of every offset, in the arena and the state, and of every constant.
 const Align = 8
 
 func roundUp(n int) int { return (n + Align - 1) &^ (Align - 1) }
@@ -14,12 +13,16 @@ func roundUp(n int) int { return (n + Align - 1) &^ (Align - 1) }
 // block is a stretch of memory, which tensors that are reshapes of one another share.
 type block struct {
 	memory       string // the variable that holds it
+	constant     bool   // it is all of that
 	offset, size int
 	readers      int // still to come, if it is in the arena
 }
 
 // bytes prints the block as a slice.
 func (b *block) bytes() string {
+	if b.constant {
+		return b.memory
+	}
 	return fmt.Sprintf("%s[%d:%[3]d:%[3]d]", b.memory, b.offset, b.offset+b.size)
 }
 
@@ -45,32 +48,4 @@ func (a *arena) release(b *block) {
 	if b.readers--; b.readers == 0 {
 		a.live = slices.DeleteFunc(a.live, func(other *block) bool { return other == b })
 	}
-}
-
-// Span is a constant whose elements have several bytes, which a big-endian processor has to reverse.
-type Span struct{ Offset, Size, Width int }
-
-// weights holds each constant once.
-type weights struct {
-	data   []byte
-	wide   []Span
-	blocks map[contents]*block
-}
-
-type contents struct {
-	digest [sha256.Size]byte
-	width  int
-}
-
-func (w *weights) add(data []byte, width int) *block {
-	key := contents{sha256.Sum256(data), width}
-	if w.blocks[key] == nil {
-		offset := roundUp(len(w.data))
-		w.data = append(append(w.data, make([]byte, offset-len(w.data))...), data...)
-		w.blocks[key] = &block{memory: "weights", offset: offset, size: len(data)}
-		if width > 1 {
-			w.wide = append(w.wide, Span{offset, len(data), width})
-		}
-	}
-	return w.blocks[key]
 }

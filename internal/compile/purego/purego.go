@@ -1,12 +1,12 @@
 // Package purego prints a graph as Go that needs no C: a function for each different layer, and the calls of those.
 //
-// Tensors lie in one arena and constants in one file, both plain bytes that each call sees in its own types:
+// Tensors lie in one arena and constants in a list, all plain bytes that each call sees in its own types:
 //
 //	// "conv1": conv 1x8x8x4
 //	if stopped(ctx) {
 //		return statusStopped
 //	}
-//	conv1(view[int8](arena[64:320]), view[int8](arena[0:64]), view[int8](weights[0:36]))
+//	conv1(view[int8](arena[64:320]), view[int8](arena[0:64]), view[int8](weights[0]))
 //
 // The names stopped, statusStopped, view and zero are for the file around the code to define, as is what package golang asks for.
 // The state is read first and written last, so a call that stops or fails leaves it as it was.
@@ -28,8 +28,7 @@ type Code struct {
 	Reset     string // statements that see state and weights
 	Functions string // that those call
 
-	Weights         []byte // little-endian
-	Wide            []Span
+	Weights         []Constant
 	Arena, State    int   // their sizes
 	Inputs, Outputs []int // offsets in the arena
 }
@@ -76,7 +75,7 @@ func Print(g *graph.Graph) *Code {
 		invoke.WriteString(copying(kept[i], p.place(s.Next)))
 	}
 	c.Invoke, c.Reset, c.Functions = invoke.String(), "zero(state)\n"+reset.String(), p.functions.String()
-	c.Weights, c.Wide, c.Arena = p.weights.data, p.weights.wide, p.arena.size
+	c.Weights, c.Arena = p.weights.list, p.arena.size
 	return c
 }
 
@@ -119,7 +118,7 @@ func (p *printer) nodes(g *graph.Graph) string {
 		for _, n := range nodes {
 			body.WriteString(p.node(n, readers))
 		}
-		name := p.function("layers", fmt.Sprintf("(ctx context.Context, arena, weights []byte) int {\n%sreturn 0\n}\n", &body))
+		name := p.function("layers", fmt.Sprintf("(ctx context.Context, arena []byte, weights [][]byte) int {\n%sreturn 0\n}\n", &body))
 		calls += checked(name + "(ctx, arena, weights)")
 	}
 	return calls

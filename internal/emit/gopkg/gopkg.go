@@ -1,7 +1,8 @@
 // Package gopkg prints a compiled model as a Go package with typed inputs and outputs.
 //
-// One file holds the API, and is the same for every target. So are the two of its pure Go (pure.go).
-// The others have the target's GOOS and GOARCH in their names.
+// One file holds the API, and is the same for every target. So is that of its pure Go (pure.go).
+// Each target has a few with its GOOS and GOARCH in their names, which hold a variant of the code for each of several
+// processors (variants.go). All of them take their weights from one folder (store.go).
 package gopkg
 
 import (
@@ -12,7 +13,6 @@ import (
 	"fmt"
 	"go/format"
 	"go/token"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -20,7 +20,6 @@ import (
 
 	"github.com/ireego/ireego/internal/compile/manifest"
 	"github.com/ireego/ireego/internal/compile/purego"
-	"github.com/ireego/ireego/internal/emit/gopkg/carry"
 )
 
 //go:embed templates
@@ -31,16 +30,10 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{"upper": s
 // Model is a model that was compiled for one kind of machine.
 type Model struct {
 	*manifest.Manifest
-	GOOS, GOARCH, CPU string
-	Chosen            string // the entry point or signature that the user asked for
+	GOOS, GOARCH string
+	Chosen       string // the entry point or signature that the user asked for
 
 	Pure *purego.Code // what a linked package falls to without cgo; nil if the model is no graph
-}
-
-// Library is the parts of a static library.
-type Library struct {
-	Header, Source []byte
-	Object         []byte // all but Source, linked into one; nil if there is nothing else
 }
 
 // Files holds a package's files by name.
@@ -95,52 +88,28 @@ func newData(m Model) (data, error) {
 	return d, err
 }
 
-// Linked makes a package of a static library. It needs nothing but cgo, and not even that if the model is Pure.
-func Linked(m Model, l Library) (Files, error) {
-	d, err := newData(m)
-	if err != nil {
-		return nil, err
-	}
-	files := d.goFiles("linked")
-	if m.Pure != nil {
-		d.addPure(files)
-	} else {
-		files[OtherFile(d.Name)] = render("other.go.tmpl", d)
-	}
-	files[d.Stem+".h"] = l.Header
-	files[d.Stem+".c"] = bytes.Replace(l.Source, []byte(`#include "`+m.Header()+`"`), []byte(`#include "`+d.Stem+`.h"`), 1)
-	if l.Object != nil {
-		files[d.Stem+".syso"] = l.Object // Go's build cache would miss a change to a linked archive
-	}
-	return files, nil
-}
-
-// Embedded makes a package of a .vmfb, with a copy of runtime/iree to run it.
-func Embedded(m Model, vmfb []byte) (Files, error) {
-	d, err := newData(m)
-	if err != nil {
-		return nil, err
-	}
-	files := d.goFiles("embedded")
-	d.Embeds = true
-	files[d.Stem+".vmfb"], files[OtherFile(d.Name)] = vmfb, render("other.go.tmpl", d)
-	maps.Copy(files, carry.Runtime(m.Name, d.Package))
-	return files, nil
-}
-
-func (d *data) goFiles(kind string) Files {
+// start gives the files that all targets share, but for the pure Go and the runtime, and sets Build.
+func (d *data) start(kind string) Files {
 	d.Build = buildPrefix(d.Source.SHA256)
 	digest := sha256.Sum256(append(render(kind+".go.tmpl", d), d.Chosen...))
 	d.Build += hex.EncodeToString(digest[:4])
-	return Files{APIFile(d.Name): render(kind+".go.tmpl", d), d.Stem + ".go": render(kind+"_target.go.tmpl", d)}
+	files := Files{APIFile(d.Name): render(kind+".go.tmpl", d)}
+	if d.Pure == nil {
+		files[OtherFile(d.Name)] = render("other.go.tmpl", d)
+	}
+	return files
 }
 
-func render(name string, d any) []byte {
+func fill(name string, d any) []byte {
 	var text bytes.Buffer
 	if err := templates.ExecuteTemplate(&text, name, d); err != nil {
 		panic(err)
 	}
-	formatted, err := format.Source(text.Bytes())
+	return text.Bytes()
+}
+
+func render(name string, d any) []byte {
+	formatted, err := format.Source(fill(name, d))
 	if err != nil {
 		panic(err)
 	}

@@ -34,9 +34,10 @@ func TestFieldsAreDistinctIdentifiers(t *testing.T) {
 
 func TestNamesStayText(t *testing.T) {
 	m := &manifest.Manifest{Name: "Select", Function: "a\"b", Inputs: named("x\n}\nfunc Escaped() {} //"), Outputs: named("*/ y")}
-	files, err := Embedded(Model{Manifest: m, GOOS: "linux", GOARCH: "arm64"}, nil)
+	made, err := Embedded(Model{Manifest: m, GOOS: "linux", GOARCH: "arm64"}, nil)
 	require.NoError(t, err)
-	require.Subset(t, slices.Sorted(maps.Keys(files)), []string{"Select_linux_arm64.go", "Select_linux_arm64.vmfb", "selectmodel.go"})
+	files := made.Files
+	require.Subset(t, slices.Sorted(maps.Keys(files)), []string{"Select_linux_arm64.go", "Select_linux_arm64.S", "selectmodel.go"})
 	_, err = parser.ParseFile(token.NewFileSet(), "", files["selectmodel.go"], parser.SkipObjectResolution)
 	require.NoError(t, err)
 	assert.NotContains(t, string(files["selectmodel.go"]), "\nfunc Escaped")

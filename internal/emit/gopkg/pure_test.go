@@ -91,13 +91,13 @@ func (b *batch) check(t *testing.T) {
 	}
 	code, err := compile.PureGo(compile.Graph(&b.graph), compile.Options{})
 	require.NoError(t, err)
-	files, err := gopkg.Linked(gopkg.Model{Manifest: m, GOOS: "linux", GOARCH: "amd64", Pure: code}, gopkg.Library{})
+	made, err := gopkg.Linked(gopkg.Model{Manifest: m, GOOS: "plan9", GOARCH: "arm", Pure: code}, nil, nil)
 	require.NoError(t, err)
 	dir := t.TempDir()
 	require.NoError(t, os.CopyFS(dir, os.DirFS("testdata/caller")))
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "go.mod"), []byte("module app\n\ngo 1.21\n"), 0o644))
-	require.NoError(t, os.Mkdir(filepath.Join(dir, "model"), 0o755))
-	for name, data := range files {
+	require.NoError(t, os.MkdirAll(filepath.Join(dir, "model", gopkg.DataFolder("model")), 0o755))
+	for name, data := range made.Files {
 		require.NoError(t, os.WriteFile(filepath.Join(dir, "model", name), data, 0o644))
 	}
 
