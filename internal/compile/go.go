@@ -12,5 +12,6 @@ func PureGo(source Source, o Options) (*purego.Code, error) {
 	if err != nil || g == nil || g.Imports() != nil {
 		return nil, err
 	}
-	return purego.Print(simplify(g, o)), nil
+	o.PlainC = false // the kernels' passes, and so their weights
+	return purego.Print(simplify(g, o), !o.Generic), nil
 }

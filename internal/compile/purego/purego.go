@@ -41,9 +41,9 @@ type printer struct {
 	names     map[string]string // of functions, by their text
 }
 
-// Print takes a graph whose every node is a loop or has a definition.
-func Print(g *graph.Graph) *Code {
-	p := &printer{weights: weights{blocks: map[contents]*block{}}, places: map[*graph.Tensor]*block{}, names: map[string]string{}}
+// Print takes a graph whose every node is a loop or has a definition. With packs, its weights are stored as tuned kernels have them.
+func Print(g *graph.Graph, packs bool) *Code {
+	p := &printer{weights: weights{packs: packs, blocks: map[contents]*block{}}, places: map[*graph.Tensor]*block{}, names: map[string]string{}}
 	c := &Code{}
 	var invoke, reset strings.Builder
 	for _, t := range g.Arguments() {
@@ -157,7 +157,7 @@ func (p *printer) call(n *graph.Node) string {
 	for _, a := range f.Arrays {
 		var b *block
 		if a.Data != nil {
-			b = p.weights.add(a.Data, a.Type.Size())
+			b = p.weights.addFor(n, a.Data, a.Type.Size())
 		} else {
 			b = p.place(n.Inputs[a.Input])
 		}

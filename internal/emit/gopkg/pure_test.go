@@ -20,6 +20,7 @@ import (
 	"github.com/ireego/ireego/internal/compile/graph"
 	"github.com/ireego/ireego/internal/compile/manifest"
 	"github.com/ireego/ireego/internal/emit/gopkg"
+	"github.com/ireego/ireego/internal/target"
 	"github.com/ireego/ireego/internal/tensor"
 	"github.com/ireego/ireego/internal/testenv"
 )
@@ -89,7 +90,7 @@ func (b *batch) check(t *testing.T) {
 		Name: "model", Inputs: ports(b.graph.Inputs), Outputs: ports(b.graph.Outputs), Memory: &manifest.Memory{},
 		States: make([]manifest.State, len(b.graph.States)),
 	}
-	code, err := compile.PureGo(compile.Graph(&b.graph), compile.Options{})
+	code, err := compile.PureGo(compile.Graph(&b.graph), compile.Options{Codegen: target.Codegen{Hosted: true}})
 	require.NoError(t, err)
 	made, err := gopkg.Linked(gopkg.Model{Manifest: m, GOOS: "plan9", GOARCH: "arm", Pure: code}, nil, nil)
 	require.NoError(t, err)
