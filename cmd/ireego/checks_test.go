@@ -17,7 +17,7 @@ func TestONNXChecks(t *testing.T) {
 	python, err := testenv.Toolchain(t).Find(t.Context(), toolchain.Python("onnx-runtime", "onnxruntime==1.32.0", "onnx==1.24.0"))
 	require.NoError(t, err)
 	driver := filepath.Join(testenv.Root(t), "testdata", "onnx-checks")
-	files := []string{filepath.Join(driver, "common.txt"), filepath.Join(driver, "kernels.txt")}
+	files := []string{filepath.Join(driver, "common.txt"), filepath.Join(driver, "kernels.txt"), filepath.Join(driver, "integers.txt")}
 	if testenv.Full() {
 		files, err = filepath.Glob(filepath.Join(driver, "*.txt"))
 		require.NoError(t, err)

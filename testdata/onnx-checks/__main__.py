@@ -1,6 +1,6 @@
 """Calls small ONNX models with operands that are right and wrong, through ireego and through ONNX Runtime.
 
-    python testdata/onnx-checks FILE...
+    python testdata/onnx-checks FILE... [--target TARGET --cpu CPU --runner COMMAND...]
 
 A file holds graphs in ONNX's text syntax, each followed by calls. A call gives each input its shape, and its values
 unless random ones will do. After a colon comes what ireego's error must say, besides the name of the node y:
@@ -11,9 +11,14 @@ unless random ones will do. After a colon comes what ireego's error must say, be
 
 A call with no colon must give ONNX Runtime's result. ONNX Runtime must refuse the others, unless they start with ~,
 for what it lets pass or crashes on. A file's graphs are compiled as one model, which is several times quicker.
-An input whose name is in capitals becomes a constant, with random values.
+An input whose name is in capitals becomes a constant, with random values. The values * are all that a byte has.
+
+With a runner, which is the program in the folder runner, it makes only the right calls, on the code for that processor.
 """
 
+import argparse
+import base64
+import json
 import re
 import subprocess
 import sys
@@ -22,10 +27,12 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-import onnx.compose
 import onnx.parser
 import onnxruntime
 from onnx import helper, numpy_helper
+
+sys.path.append(str(Path(__file__).parent.with_name("onnx-sweep")))
+from case import add_prefix
 
 HEADING = '<ir_version: 9, opset_import: ["" : 19, "com.microsoft" : 1]>\n'
 RANDOM = np.random.default_rng(1)
@@ -42,6 +49,9 @@ class Case:
             sizes, _, numbers = word.partition("=")
             shape = [int(size) for size in sizes.split("x") if size]
             dtype = helper.tensor_dtype_to_np_dtype(value.type.tensor_type.elem_type)
+            if numbers == "*":
+                arrays[value.name] = RANDOM.integers(0, 256, shape).astype(dtype)
+                continue
             listed = np.array([(float if dtype.kind == "f" else int)(n) for n in numbers.split(",") if n], dtype)
             arrays[value.name] = np.resize(listed, shape) if numbers else RANDOM.uniform(1, 3, shape).astype(dtype)
         return arrays
@@ -71,7 +81,8 @@ def read(path: Path) -> list[Case]:
     for text, calls in re.findall(r"(?ms)^(\w.*?)((?:^[>~] [^\n]*\n)+)", path.read_text()):
         model = onnx.parser.parse_model(HEADING + text)
         draw_weights(model.graph)
-        cases.append(Case(onnx.compose.add_prefix(model, f"{model.graph.name}."), calls.splitlines()))
+        add_prefix(model.graph, f"{model.graph.name}.")
+        cases.append(Case(model, calls.splitlines()))
     return cases
 
 
@@ -91,27 +102,53 @@ def fault(case: Case, call: str, module: str, others: dict[str, np.ndarray]) -> 
         return "ONNX Runtime takes it" if call[0] == ">" and case.reference(inputs) else None
     if result.returncode != 0:
         return result.stderr
+    return difference(case, inputs, {name: np.load(f"{name}.npy") for name in outputs})
+
+
+def fault_in_runner(case: Case, call: str, command: list[str], others: dict[str, np.ndarray]) -> str | None:
+    inputs = case.inputs(call)
+    request = [{"Shape": x.shape, "Data": base64.b64encode(x.tobytes()).decode()} for x in (others | inputs).values()]
+    result = subprocess.run(command, input=json.dumps(request), capture_output=True, text=True, check=False)
+    if result.returncode != 0:
+        return f"exit {result.returncode}: {result.stderr}"
+    outputs = {
+        name: np.frombuffer(base64.b64decode(x["Data"] or ""), x["Type"]).reshape(x["Shape"] or ())
+        for name, x in json.loads(result.stdout).items()
+    }
+    return difference(case, inputs, outputs)
+
+
+def difference(case: Case, inputs: dict[str, np.ndarray], outputs: dict[str, np.ndarray]) -> str | None:
     if not (expected := case.reference(inputs)):
         return "ONNX Runtime refuses it"
-    for name, wanted in zip(outputs, expected, strict=True):
-        got = np.load(f"{name}.npy")
+    for value, wanted in zip(case.model.graph.output, expected, strict=True):
+        name, got = value.name, outputs[value.name]
         if got.shape != wanted.shape or not np.allclose(got, wanted, 1e-4 * (got.dtype.kind == "f"), 1e-5, True):
             return f"{name} is {got.shape} {got.ravel()[:8]}, not {wanted.shape} {wanted.ravel()[:8]}"
     return None
 
 
-def check(path: Path) -> bool:
+def check(path: Path, options: argparse.Namespace) -> bool:
     cases, whole = read(path), onnx.parser.parse_model(HEADING + "whole () => () {}")
     for case in cases:
         for part in ("input", "output", "node", "initializer", "value_info"):
             getattr(whole.graph, part).extend(getattr(case.model.graph, part))
     onnx.save(whole, f"{path.stem}.onnx")
-    subprocess.run(["ireego", "compile", f"{path.stem}.onnx", "-o", path.stem], stdout=subprocess.DEVNULL, check=True)
+    module, flags = (
+        f"{path.stem}/{path.stem}.vmfb",
+        [f"--target={options.target}", f"--cpu={options.cpu}", "--emit=vmfb"],
+    )
+    command = ["ireego", "compile", f"{path.stem}.onnx", "-o", path.stem, *(flags if options.runner else [])]
+    subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
     first_calls = {name: array for case in cases for name, array in case.inputs(case.calls[0]).items()}
     faults = 0
     for case in cases:
         for call in case.calls:
-            if problem := fault(case, call, f"{path.stem}/{path.stem}.vmfb", first_calls):
+            if not options.runner:
+                problem = fault(case, call, module, first_calls)
+            else:
+                problem = None if ":" in call else fault_in_runner(case, call, [*options.runner, module], first_calls)
+            if problem:
                 print(f"{case.model.graph.name} {call}\n    {problem.strip()}")
                 faults += 1
     print(f"{path.name}: {faults} of {sum(len(case.calls) for case in cases)} calls went wrong")
@@ -119,4 +156,10 @@ def check(path: Path) -> bool:
 
 
 if __name__ == "__main__":
-    sys.exit(not all([check(Path(path)) for path in sys.argv[1:]]))
+    parser = argparse.ArgumentParser()
+    parser.add_argument("files", nargs="+", type=Path)
+    parser.add_argument("--target")
+    parser.add_argument("--cpu")
+    parser.add_argument("--runner", nargs=argparse.REMAINDER)
+    arguments = parser.parse_args()
+    sys.exit(not all([check(path, arguments) for path in arguments.files]))

@@ -9,12 +9,12 @@ from pathlib import Path
 
 import onnx
 import weights
-from broadcast import reveal_broadcasts
+from broadcast import reveal_broadcasts, trial_shapes
 from google.protobuf.message import DecodeError
 from guard import define_checks, insert_checks
 from iree.compiler import ir
 from iree.compiler.extras import onnx_importer
-from kernels import place_kernels
+from kernels import place_kernels, suits_kernels
 from kernels.dispatch import Vectors, define_kernels
 from mend import mend
 from mend.honoured import HONOURED
@@ -41,11 +41,13 @@ def convert(path: Path, shapes: dict[str, list[int]], vectors: Vectors | None) -
     remove_ceil_mode(model)
     forget_stated_sizes(model.graph)
     model = infer(model)
-    reveal_broadcasts(model)
+    tried = trial_shapes(model)
+    reveal_broadcasts(model, tried)
     insert_checks(model.graph, large)
-    model = infer(mend(infer(model), written_for))
+    vectors = vectors if suits_kernels(model, large) else None
+    model = infer(mend(infer(model), written_for, for_kernels=bool(vectors)))
     weights.restore(model.graph, large)
-    kernels = place_kernels(model, vectors) if vectors else []
+    kernels = place_kernels(model, vectors, tried) if vectors else []
 
     for node in all_nodes(model.graph):  # a node's name becomes the location in the compiler's messages
         node.name = located(node)

@@ -38,9 +38,9 @@ def stretched_axes(node: onnx.NodeProto, operand: list[int], result: list[int]) 
     return [axis for axis in range(-min(len(operand), len(result)), last) if operand[axis] == 1 < result[axis]]
 
 
-def reveal_broadcasts(model: onnx.ModelProto) -> None:
+def reveal_broadcasts(model: onnx.ModelProto, tried: dict[str, list[int]]) -> None:
     """Takes a model whose shapes have been inferred. A Squeeze and an Unsqueeze turn an unknown size into a 1."""
-    graph, tried = model.graph, trial_shapes(model)
+    graph = model.graph
     types = {value.name: value.type for value in graph.value_info}
     nodes: list[onnx.NodeProto] = []
     for node in graph.node:

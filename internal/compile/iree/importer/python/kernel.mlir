@@ -4,8 +4,7 @@ hal.executable.source private @$name {
     $bindings, #hal.pipeline.binding<storage_buffer>
   ]>) count(%device: !hal.device, %work: index) -> (index, index, index) {
     %one = arith.constant 1 : index
-    %parts = arith.constant $parts : index
-    hal.return %work, %parts, %one : index, index, index
+    hal.return %work, %one, %one : index, index, index
   }
   builtin.module {
     llvm.func @$name(%environment: !llvm.ptr, %state: !llvm.ptr, %workgroup: !llvm.ptr) -> i32 {

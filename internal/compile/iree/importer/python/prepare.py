@@ -139,13 +139,16 @@ def evaluate(
         return None  # NumPy would give 0, and the rules refuse it
     if node.op_type == "Constant" and "value" in attributes:
         return np.asarray(numpy_helper.to_array(attributes["value"]))
+    return run_node(node, {name: known[name] for name in operands}, version)[0]
 
+
+def run_node(node: onnx.NodeProto, operands: dict[str, np.ndarray], version: int) -> list[np.ndarray]:
     from onnx.reference import ReferenceEvaluator  # slow to load, and most static models need none of it
 
-    values = [helper.make_empty_tensor_value_info(name) for name in (*operands, node.output[0])]
-    graph = helper.make_graph([node], "fold", values[:-1], values[-1:])
+    inputs, outputs = ([*map(helper.make_empty_tensor_value_info, names)] for names in (operands, node.output))
+    graph = helper.make_graph([node], "fold", inputs, outputs)
     try:
-        results = ReferenceEvaluator(graph, opsets={"": version}).run(None, {name: known[name] for name in operands})
+        results = ReferenceEvaluator(graph, opsets={"": version}).run(None, operands)
     except (IndexError, TypeError, ValueError) as error:
         raise InvalidModel(f"{node.op_type} {node.name or node.output[0]}: {error}") from error
-    return np.asarray(next(iter(results)))
+    return [np.asarray(result) for result in results]

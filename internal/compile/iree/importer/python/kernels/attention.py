@@ -120,7 +120,7 @@ class Attention:
         self.block, rank = 2 * lanes, len(kernel.shape)
         blocks = pieces(kernel.shape[-2], self.block)
         kernel.work = times(*kernel.shape[:-2], blocks)
-        rest = self.code.workgroup(0)
+        rest = self.code.workgroup()
         places: list[llvm.Value] = []
         for size in map(kernel.size, [blocks, *reversed(kernel.shape[:-2])]):
             places.insert(0, rest - rest // size * size)
@@ -134,7 +134,7 @@ class Attention:
             matrices.append(Matrix(start, shape[-2], shape[-1], strides[-2], strides[-1]))
         self.q, self.k, self.v, *self.masks = matrices
         self.masks_by_query = any(x.shape(3, rank)[-2] != 1 for x in views[3:])
-        head = self.code.workgroup(0) // kernel.size(blocks)
+        head = self.code.workgroup() // kernel.size(blocks)
         self.out = self.code.binding(len(views)) + (head * self.q.rows + self.first) * width
         self.queries, self.sums = (self.code.stack(n * self.block, "f32") for n in (depth, width))
         self.scores = self.code.stack(CHUNK * self.block, "f32")

@@ -20,8 +20,20 @@ def times(*sizes: Size) -> Size:
     return total
 
 
-def pieces(size: Size, piece: int) -> Size:
-    return ("divui", ("addi", size, piece - 1), piece)
+def pieces(size: Size, piece: Size) -> Size:
+    if isinstance(size, int) and isinstance(piece, int):
+        return -(-size // piece)
+    return ("divui", ("addi", size, plus(piece, -1)), piece)
+
+
+def plus(a: Size, b: Size) -> Size:
+    return a + b if isinstance(a, int) and isinstance(b, int) else ("addi", a, b)
+
+
+def share(size: Size, most: int, unit: int) -> Size:
+    """The length of the fewest equal pieces that are no longer than most. It and most are multiples of unit."""
+    some = max(size, 1) if isinstance(size, int) else ("maxsi", size, 1)
+    return times(pieces(pieces(some, pieces(some, most)), unit), unit)
 
 
 @dataclass
@@ -40,10 +52,10 @@ class Kernel:
 
     name: str
     shape: list[Size]  # of the result
-    work: Size = 1  # workgroups, along their first axis
-    parts: int = 1  # and along their second
+    work: Size = 1  # workgroups
     code: Code = field(default_factory=Code)
     sizes: list[Size] = field(default_factory=list)  # which the caller passes
+    equal: list[tuple[Size, Size, str]] = field(default_factory=list)  # which the caller asserts, each with a sentence
 
     def size(self, size: Size) -> Value:
         """Must be called outside any loop."""
@@ -79,11 +91,13 @@ def fields(kernel: Kernel, op: ir.Operation) -> dict[str, object]:
         sized(x.type, [("size", i, axis) for axis in range(len(dimensions(x.type)))]) for i, x in enumerate(op.operands)
     ]
     result, work, passed = sized(op.result.type, kernel.shape), compute(kernel.work), list(map(compute, kernel.sizes))
+    for i, (a, b, sentence) in enumerate(kernel.equal):
+        lines.append(f"%equal{i} = arith.cmpi eq, {compute(a)}, {compute(b)} : index")
+        lines.append(f"cf.assert %equal{i}, {ir.StringAttr.get(sentence, op.context)}")
     lines += [f"%word{i} = arith.index_cast {size} : index to i32" for i, size in enumerate(passed)]
     return {
         "constants": len(passed),
         "bindings": ", ".join(["#hal.pipeline.binding<storage_buffer, ReadOnly>"] * len(types)),
-        "parts": kernel.parts,
         "body": kernel.code.text(),
         "parameters": ", ".join(f"%arg{i}: {x.type}" for i, x in enumerate(op.operands)),
         "measure": "\n".join(lines),

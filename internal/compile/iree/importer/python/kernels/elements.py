@@ -4,7 +4,11 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import onnx
+
 from .llvm import Value
+
+WHOLE = 1.5 * 2**23  # a sum with it has no fraction, and its low bits are those of an integer
 
 
 def polynomial(x: Value, coefficients: Sequence[float]) -> Value:
@@ -17,10 +21,10 @@ def polynomial(x: Value, coefficients: Sequence[float]) -> Value:
 
 def exp(x: Value) -> Value:
     """Is 2^n e^r, with r within half of ln 2. It gives 0 below e^-87.7, and stops growing at e^88."""
-    whole, high = 1.5 * 2**23, 355 / 512  # a sum with the first has no fraction; the second times n is exact
+    high = 355 / 512  # its product with n is exact
     x = x.at_least(-88).at_most(88)
-    shifted = x.call("fmuladd", 1 / math.log(2), whole)
-    n = shifted - whole
+    shifted = x.call("fmuladd", 1 / math.log(2), WHOLE)
+    n = shifted - WHOLE
     r = n.call("fmuladd", high - math.log(2), n.call("fmuladd", -high, x))
     power = (shifted.convert("bitcast", x.of("i32")) + 127).apply("shl", 23).convert("bitcast", x.kind)
     return polynomial(r, [1 / math.factorial(k) for k in range(8)]) * power
@@ -61,8 +65,32 @@ def gelu(x: Value, approximate: str = "none") -> Value:
     return x * 0.5 * (erf(x * math.sqrt(0.5)) + 1)
 
 
-def to_float(x: Value, **_: Any) -> Value:  # noqa: ANN401
+def rounded(x: Value) -> Value:
+    """To even. A sum with 2^23 has no fraction, and the oldest x86-64 has no instruction for it."""
+    size = x.call("fabs")
+    return (size < 2**23).choose((size + 2**23 - 2**23).call("copysign", x), x)
+
+
+def to_float(x: Value) -> Value:
     return x if x.is_real else x.convert("uitofp" if x.kind == x.of("i1") else "sitofp", x.of("f32"))
+
+
+def cast(x: Value, to: int, **_: Any) -> Value:  # noqa: ANN401
+    """Every integer is held in 32 bits."""
+    if to == onnx.TensorProto.FLOAT:
+        return to_float(x)
+    if x.kind != x.of("i32"):
+        x = x.convert("fptosi" if x.is_real else "zext", x.of("i32"))
+    if to == onnx.TensorProto.INT32:
+        return x
+    return x.convert("trunc", x.of("i8")).convert("sext" if to == onnx.TensorProto.INT8 else "zext", x.kind)
+
+
+def quantise(x: Value, scale: Value, zero: Value, lowest: int) -> Value:
+    """The zero point is a float. A NaN becomes the lowest byte."""
+    steps, low = x / scale, zero.like(lowest) - zero
+    steps = (low < steps).choose(steps, low).at_most(low + 255)
+    return (steps + WHOLE).convert("bitcast", x.of("i32")) - (low + WHOLE).convert("bitcast", x.of("i32")) + lowest
 
 
 # Each takes its operator's operands in order, and its attributes by name.
@@ -72,7 +100,8 @@ FUNCTIONS: dict[str, Callable[..., Value]] = {
     "Mul": Value.__mul__,
     "Div": Value.__truediv__,
     "Identity": lambda x: x,
-    "Cast": to_float,
+    "Cast": cast,
+    "Round": rounded,
     "Relu": lambda x: x.at_least(0),
     "LeakyRelu": leaky,
     "PRelu": leaky,

@@ -1,7 +1,5 @@
-"""Finds the element-wise nodes after a layer that its kernel can compute: a bias, a normalisation, an activation."""
+"""Finds the element-wise nodes after a layer that its kernel can compute: a bias, an activation, a residual sum."""
 
-import math
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -9,12 +7,12 @@ import onnx
 from mend.builder import Site, Value
 from program import CHECK
 
-from . import llvm
 from .elements import FUNCTIONS
+from .quantised import BYTES, parameters
 from .rewrite import Rewrite
 
-FLOAT, BOOL = onnx.TensorProto.FLOAT, onnx.TensorProto.BOOL
-LONGEST = 32  # nodes
+FLOAT, BOOL, INT32 = onnx.TensorProto.FLOAT, onnx.TensorProto.BOOL, onnx.TensorProto.INT32
+LONGEST = 48  # nodes
 
 
 def normalisation(site: Site) -> tuple[np.ndarray, np.ndarray] | None:
@@ -30,20 +28,20 @@ def normalisation(site: Site) -> tuple[np.ndarray, np.ndarray] | None:
 class Fusion:
     rewrite: Rewrite
     layer: Site
-    axis: int  # of the channels
-    bias: np.ndarray | None
-    reads_others: bool  # it may take operands that are not constants
+    twin: bool  # the layer's channels are on axis 1, and not on the last
+    reads_others: bool = True  # it may take operands that are not constants
     sites: list[Site] = field(default_factory=list)
-    rows: dict[str, np.ndarray] = field(default_factory=dict)  # constants that differ by channel
-    others: list[Value] = field(default_factory=list)
 
     @property
     def values(self) -> list[Value]:
         return [site.result for site in (self.layer, *self.sites)]
 
     def find(self) -> None:
-        """Takes as many nodes as leaves one value whose elements are needed elsewhere."""
-        rewrite, best = self.rewrite, 0
+        """Takes as many nodes as leaves one value whose elements are needed elsewhere.
+
+        It stops at bytes whose floats go to a layer, which may well multiply the bytes themselves.
+        """
+        rewrite, ends = self.rewrite, [0]
         positions: list[int] = []
         waiting = set(rewrite.readers[self.layer.result.name])
         while waiting and len(positions) < LONGEST:
@@ -53,76 +51,67 @@ class Fusion:
             positions.append(position)
             self.sites.append(site)
             waiting.update(rewrite.readers[site.result.name])
-            if site.result.element == FLOAT and not any(self.is_needed(x, positions) for x in self.values[:-1]):
-                best = len(positions)
+            if site.result.element != BOOL and not any(self.is_needed(x, positions) for x in self.values[:-1]):
+                ends.append(len(positions))
+        best = ends[-1]
+        if self.feeds_layer(self.values[best]):
+            best = max((end for end in ends if self.values[end].element in BYTES), default=best)
         del self.sites[best:]
         rewrite.fused.update(positions[:best])
-        if self.bias is not None:
-            self.rows[""] = self.bias
-        for site in self.sites:
-            self.gather(site)
+
+    def readers(self, x: Value, but: list[int]) -> list[Site]:
+        rewrite = self.rewrite
+        return [Site(rewrite.scope, rewrite.original[i]) for i in rewrite.readers[x.name] if i not in but]
+
+    def feeds_layer(self, x: Value) -> bool:
+        return any(
+            site.operator in ("MatMul", "Gemm") or (site.operator == "Conv" and site.get("group", 1) == 1)
+            for site in self.readers(x, [])
+        )
 
     def is_needed(self, x: Value, taken: list[int]) -> bool:
-        readers = [
-            self.rewrite.original[position] for position in self.rewrite.readers[x.name] if position not in taken
-        ]
         measured = all(
-            node.op_type == "Shape" or (node.op_type == CHECK and node.input[0] != x.name) for node in readers
+            site.operator == "Shape" or (site.operator == CHECK and site[0].name != x.name)
+            for site in self.readers(x, taken)
         )
         return not measured or any(output.name == x.name for output in self.rewrite.scope.graph.output)
 
     def can_take(self, site: Site) -> bool:
         inside, result = {x.name for x in self.values}, site.result
-        if site.node.domain or not result.is_ranked or result.element not in (FLOAT, BOOL):
+        if site.node.domain or not result.is_ranked or result.shape != self.layer.result.shape:
             return False
-        if site.operator == "Cast" and result.element != FLOAT:
-            return False
-        if site[0].element not in (FLOAT, BOOL) and site.operator != "Cast":
-            return False
-        if result.shape != self.layer.result.shape:
+        if site.operator in ("Cast", "Identity"):
+            return result.element in (FLOAT, INT32, *BYTES)
+        if site.operator in ("QuantizeLinear", "DequantizeLinear"):
+            types = site[0].element, result.element
+            found = parameters(self.rewrite, site) if FLOAT in types and set(types) & set(BYTES) else None
+            return bool(found and found[1].size == 1 and site[0].name in inside)
+        if result.element not in (FLOAT, BOOL) or site[0].element not in (FLOAT, BOOL):
             return False
         if site.operator == "BatchNormalization":
-            return self.axis == 1 and site[0].name in inside and normalisation(site) is not None
-        return site.operator in FUNCTIONS and all(
-            not x or x.name in inside or self.is_by_channel(x) for x in site.inputs
-        )
+            return (self.twin or len(result.shape) == 2) and site[0].name in inside and normalisation(site) is not None
+        return site.operator in FUNCTIONS and all(not x or x.name in inside or self.can_read(x) for x in site.inputs)
+
+    def can_read(self, x: Value) -> bool:
+        rewrite = self.rewrite
+        if x.element != FLOAT or not x.is_ranked or len(x.shape) > len(self.layer.result.shape):
+            return False
+        if self.is_by_channel(x) and rewrite.constant(x) is not None:
+            return True
+        if not self.reads_others or rewrite.writer.get(x.name, -1) >= rewrite.writer[self.layer.result.name]:
+            return False
+        return self.is_by_channel(x) or self.is_whole(x)
 
     def is_by_channel(self, x: Value) -> bool:
-        shape, writer = self.layer.result.shape, self.rewrite.writer
-        if x.element != FLOAT or not x.is_ranked or len(x.shape) > len(shape):
+        shape = self.layer.result.shape
+        channels, first = 1 if self.twin else len(shape) - 1, len(shape) - len(x.shape)
+        return all(n == 1 or (axis == channels and n == shape[axis]) for axis, n in enumerate(x.shape, first))
+
+    def is_whole(self, x: Value) -> bool:
+        """Whether it has the layer's shape. An open size might hide a 1 that IREE would find out, and stretch."""
+        result, tried = self.layer.result, self.rewrite.job.tried
+        if x.shape != result.shape:
             return False
-        if x.constant is None and (not self.reads_others or writer.get(x.name, -1) >= writer[self.layer.result.name]):
-            return False
-        first = len(shape) - len(x.shape)
-        return all(n == 1 or (axis == self.axis and n == shape[axis]) for axis, n in enumerate(x.shape, first))
-
-    def gather(self, site: Site) -> None:
-        if site.operator == "BatchNormalization" and (parts := normalisation(site)):
-            self.rows[f"{site.result.name} factor"], self.rows[f"{site.result.name} term"] = parts
-            return
-        for x in filter(None, site.inputs):
-            if (array := x.constant) is None:
-                if all(x.name != known.name for known in self.values + self.others):
-                    self.others.append(x)
-            elif array.size > 1:
-                self.rows[x.name] = array.ravel()
-
-    def finish(
-        self, total: llvm.Value, row: Callable[[int], llvm.Value], other: Callable[[int, int], llvm.Value]
-    ) -> llvm.Value:
-        known = {name: row(number) for number, name in enumerate(self.rows)}
-        known |= {x.name: other(i, math.prod(filter(None, x.shape))) for i, x in enumerate(self.others)}
-        known[self.layer.result.name] = total + known[""] if "" in known else total
-
-        def operand(x: Value | None) -> llvm.Value | None:
-            if x and x.name not in known and (array := x.constant) is not None:
-                return total.code.constant(array.item(), total.of("f32"))
-            return known[x.name] if x else None
-
-        for site in self.sites:
-            name = site.result.name
-            if site.operator == "BatchNormalization":
-                known[name] = known[site[0].name].call("fmuladd", known[f"{name} factor"], known[f"{name} term"])
-            else:
-                known[name] = FUNCTIONS[site.operator](*map(operand, site.inputs), **site.given)
-        return known[self.values[-1].name]
+        dims = zip(x.type.tensor_type.shape.dim, result.type.tensor_type.shape.dim, strict=True)
+        named = all(a == b and (a.dim_value or a.dim_param) for a, b in dims)
+        return named or (x.name in tried and tried[x.name] == tried.get(result.name))

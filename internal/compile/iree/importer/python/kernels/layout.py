@@ -3,10 +3,7 @@
 import json
 
 from mend.builder import Site
-from program import CHECK
 
-from .elements import FUNCTIONS
-from .layers import Taker
 from .rewrite import Rewrite, channels_last
 
 ENDLESS = 2**31 - 1  # exporters end a slice here, or later, to mean all of an axis
@@ -25,6 +22,15 @@ def on_twins(rewrite: Rewrite, site: Site) -> bool:
     operands = [rewrite.last(x, rank) if x.shape else x for x in given]
     shape = [site.result.shape[axis] for axis in order]
     result = rewrite.add(site, site.operator, operands, site.result.element, shape, **settings)
+    rewrite.give(site, site.result.name, result, twin=True)
+    return True
+
+
+def quantiser(rewrite: Rewrite, site: Site) -> bool:
+    """A QuantizeLinear or a DequantizeLinear with one scale."""
+    if not (twin := rewrite.twins.get(site[0].name)) or not site[1].is_ranked or site[1].shape not in ([], [1]):
+        return False
+    result = rewrite.add(site, site.operator, [twin, *site.inputs[1:]], site.result.element, twin.shape, **site.given)
     rewrite.give(site, site.result.name, result, twin=True)
     return True
 
@@ -65,11 +71,3 @@ def measure_twins(rewrite: Rewrite, site: Site) -> bool:
                     step[2] = channels_last(len(twin.shape)).index(step[2])
     site.node.attribute[0].s = json.dumps(details).encode()
     return False
-
-
-BETWEEN: dict[str, Taker] = {
-    **dict.fromkeys([*FUNCTIONS, "Concat", "Sum", "Pow", "Sqrt", "Exp", "Neg", "Abs"], on_twins),
-    "Squeeze": squeeze,
-    "Slice": whole_slice,
-    CHECK: measure_twins,
-}

@@ -18,7 +18,7 @@ def write_pool(kernel: Kernel, vectors: Vectors, pixels: Size, channels: int, *,
     code, lanes = kernel.code, min(vectors.lanes, channels)
     offsets = range(0, min(8, channels // lanes) * lanes, lanes)
     count, width, kernel.work = kernel.size(pixels), len(offsets) * lanes, kernel.shape[0]
-    image, out = code.binding(0) + code.workgroup(0) * count * channels, code.binding(1) + code.workgroup(0) * channels
+    image, out = code.binding(0) + code.workgroup() * count * channels, code.binding(1) + code.workgroup() * channels
     nothing = [code.constant(-np.inf if greatest else 0, vector(lanes))] * len(offsets)
     combine = Value.at_least if greatest else Value.__add__
     with code.each(0, channels, width) as block:
@@ -35,22 +35,10 @@ def write_pool(kernel: Kernel, vectors: Vectors, pixels: Size, channels: int, *,
             (out + (first + offset)).store(total if greatest else total / count.convert("uitofp", "f32").spread(lanes))
 
 
-def write_widening(kernel: Kernel, vectors: Vectors, depth: int, *, signed: bool) -> None:
-    """Turns rows of bytes into 16-bit numbers, less the zero point that is the second operand."""
-    code, lanes, extend = kernel.code, min(2 * vectors.lanes, depth), "sext" if signed else "zext"
-    rows, start = times(*kernel.shape[:-1]), code.workgroup(0) * ROWS
-    kernel.work, end = pieces(rows, ROWS), kernel.size(rows).at_most(start + ROWS)
-    source, out = code.binding(0, "i8"), code.binding(2, "i16")
-    zero = code.binding(1, "i8").load().convert(extend, "i16").spread(lanes)
-    with code.each(start, end) as row, code.each(0, depth, lanes) as column:
-        at = row * depth + column.at_most(depth - lanes)
-        (out + at).store((source + at).load(vector(lanes, "i8")).convert(extend, zero.kind) - zero)
-
-
 def write_softmax(kernel: Kernel, vectors: Vectors, length: int) -> None:
     """For each row: its greatest, then the exponentials and their sum, then the quotients."""
     code, rows, share = kernel.code, times(*kernel.shape[:-1]), max(1, ROWS * 256 // length)
-    start, kernel.work = code.workgroup(0) * share, pieces(rows, share)
+    start, kernel.work = code.workgroup() * share, pieces(rows, share)
     source, out, lanes = code.binding(0), code.binding(1), 2 * vectors.lanes
     spilled = code.stack(lanes, "f32")
 

@@ -4,9 +4,10 @@ Arithmetic on a Value emits its instruction. A number beside one becomes a const
 """
 
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -22,6 +23,10 @@ def element_of(kind: str) -> str:
     return kind.rstrip(">").rpartition("x")[2]
 
 
+def element_for(dtype: np.dtype[Any]) -> str:
+    return f"{'f' if dtype.kind == 'f' else 'i'}{8 * dtype.itemsize}"
+
+
 @dataclass
 class Value:
     code: "Code"
@@ -34,6 +39,10 @@ class Value:
     @property
     def is_real(self) -> bool:
         return element_of(self.kind) == "f32"
+
+    @property
+    def lanes(self) -> int:
+        return int(self.kind.removeprefix("vector<").partition("x")[0])
 
     def of(self, element: str) -> str:
         """The type with as many lanes of another element."""
@@ -50,6 +59,12 @@ class Value:
         return self.code.define(
             self.kind, f"llvm.intr.{intrinsic}({names(operands)}) : ({kinds(operands)}) -> {self.kind}"
         )
+
+    def instruction(self, name: str, kind: str, *others: "Value") -> "Value":
+        """One of a processor's own intrinsics."""
+        operands = [self, *others]
+        text = f'llvm.call_intrinsic "llvm.{name}"({names(operands)}) : ({kinds(operands)}) -> {kind}'
+        return self.code.define(kind, text)
 
     def convert(self, instruction: str, kind: str) -> "Value":
         return self.code.define(kind, f"llvm.{instruction} {self} : {self.kind} to {kind}")
@@ -68,6 +83,9 @@ class Value:
 
     def __floordiv__(self, other: "Value | int") -> "Value":
         return self.apply("udiv", other)
+
+    def __mod__(self, other: "Value | int") -> "Value":
+        return self.apply("urem", other)
 
     def __lt__(self, other: "Value | float") -> "Value":
         """Integers compare without a sign, so a negative place is not below any size."""
@@ -89,7 +107,20 @@ class Value:
         one = self.code.define(
             kind, f"llvm.insertelement {self}, {self.code.constant(0, kind)}[{first} : i64] : {kind}"
         )
-        return self.code.define(kind, f"llvm.shufflevector {one}, {one} {[0] * lanes} : {kind}")
+        return one.pick([0] * lanes)
+
+    def pick(self, lanes: Iterable[int], other: "Value | None" = None) -> "Value":
+        """The other's lanes are numbered after this one's."""
+        chosen = list(lanes)
+        text = f"llvm.shufflevector {self}, {other or self} {chosen} : {self.kind}"
+        return self.code.define(vector(len(chosen), element_of(self.kind)), text)
+
+    def across(self, combine: Callable[["Value", "Value"], "Value"]) -> "Value":
+        """Combines the lanes, whose count is a power of two, into one number."""
+        x = self
+        while (lanes := x.lanes) > 1:
+            x = combine(x.pick(range(lanes // 2)), x.pick(range(lanes // 2, lanes)))
+        return x.convert("bitcast", element_of(x.kind))
 
 
 @dataclass
@@ -109,6 +140,9 @@ class Memory:
     def load(self, kind: str = "") -> Value:
         kind = kind or self.element
         return self.pointer.code.define(kind, f'"llvm.load"({self.pointer}) {UNALIGNED} : ({POINTER}) -> {kind}')
+
+    def of(self, element: str) -> "Memory":
+        return Memory(self.pointer, element)
 
     def prefetch(self) -> None:
         """The address need not be a valid one."""
@@ -175,8 +209,8 @@ class Code:
     def binding(self, number: int, element: str = "f32") -> Memory:
         return Memory(self.argument(1, number, POINTER), element)
 
-    def workgroup(self, axis: int) -> Value:
-        return (Memory(Value(self, "%workgroup", POINTER), "i32") + axis).load().convert("zext", INDEX)
+    def workgroup(self) -> Value:
+        return Memory(Value(self, "%workgroup", POINTER), "i32").load().convert("zext", INDEX)
 
     def fold(
         self, count: Value | int, start: Sequence[Value], step: Callable[[Value, list[Value]], Sequence[Value]]
@@ -201,3 +235,10 @@ class Code:
         self.lines.append(f"llvm.cond_br {i < limit}, {body}, {end}\n{body}:")
         yield i
         self.lines.append(f"llvm.br {head}({i + step} : i64)\n{end}:")
+
+    @contextmanager
+    def when(self, condition: Value) -> Iterator[None]:
+        body, end = (f"^b{next(self.numbers)}" for _ in range(2))
+        self.lines.append(f"llvm.cond_br {condition}, {body}, {end}\n{body}:")
+        yield
+        self.lines.append(f"llvm.br {end}\n{end}:")

@@ -10,16 +10,24 @@ Each twin is transposed back under its value's own name, for any node that canno
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import onnx
 from mend.builder import Scope, Shape, Site, Value, new_name
-from onnx import helper
+from onnx import helper, numpy_helper
+from prepare import run_node
 from program import KERNEL
 from support import all_graphs
 
 from .dispatch import Kernel, Size, Vectors
+
+# The operators that stand between a file's weights and their layer.
+FOLDED = {
+    *("Identity", "Cast", "Transpose", "Reshape", "Squeeze", "Unsqueeze", "Gather", "Slice", "Split", "Concat"),
+    *("Add", "Sub", "Mul", "Div", "QuantizeLinear", "DequantizeLinear"),
+}
 
 
 def channels_last(rank: int) -> list[int]:
@@ -41,14 +49,24 @@ def follows(stated: Shape, shape: list[Size]) -> bool:
     return len(stated) == len(shape) and all(n in (None, size) for n, size in zip(stated, shape, strict=True))
 
 
+@dataclass
+class Job:
+    """What the graphs of a model share."""
+
+    vectors: Vectors
+    tried: dict[str, list[int]]  # the shapes in a trial with every size fixed
+    kernels: list[Kernel] = field(default_factory=list)
+
+
 class Rewrite:
-    def __init__(self, scope: Scope, vectors: Vectors, kernels: list[Kernel]) -> None:
-        self.scope, self.vectors, self.kernels = scope, vectors, kernels
+    def __init__(self, scope: Scope, job: Job, outer: "Rewrite | None") -> None:
+        self.scope, self.job, self.outer, self.vectors = scope, job, outer, job.vectors
         self.original = list(scope.graph.node)
         self.twins: dict[str, Value] = {}
         self.made: dict[str, Value] = {}  # by what they are made of, so that none is made twice
         self.fused: set[int] = set()  # the positions of nodes that a kernel has taken in
         self.unstored: set[str] = set()  # values inside a kernel, of which only the sizes are right
+        self.varying: set[str] = set()  # values that have turned out not to be constants
         self.spare: set[str] = set()  # the results of nodes that may be dropped
         self.writer = {name: position for position, node in enumerate(self.original) for name in node.output}
         self.readers: dict[str, list[int]] = defaultdict(list)
@@ -77,13 +95,35 @@ class Rewrite:
         return result
 
     def source(self, x: Value, *operators: str) -> Site | None:
-        """The node that makes a value, if it has one of the operators."""
-        if x.name not in self.writer or self.original[self.writer[x.name]].domain:
-            return None
+        """The node that makes a value, if it has one of the operators and its operands are stored."""
+        if x.name not in self.writer:
+            return self.outer.source(x, *operators) if self.outer else None
         site = Site(self.scope, self.original[self.writer[x.name]])
+        if site.node.domain or self.unstored.intersection(site.node.input):
+            return None
         if site.operator == "Identity":
             return self.source(site[0], *operators)
         return site if site.operator in operators else None
+
+    def constant(self, x: Value) -> np.ndarray | None:
+        """Also works out one that nodes make of constants. They stay for any reader that is no kernel."""
+        if x.name in self.scope.constants:
+            return x.constant
+        if x.name not in self.writer:
+            return self.outer.constant(x) if self.outer else None
+        node = self.original[self.writer[x.name]]
+        if x.name in self.varying or node.domain or node.op_type not in FOLDED:
+            return None
+        known = {}
+        for name in filter(None, node.input):
+            if (array := self.constant(Value(x.site, name))) is None:
+                self.varying.add(x.name)
+                return None
+            known[name] = array
+        for name, array in zip(node.output, run_node(node, known, max(self.scope.opset, 19)), strict=True):
+            self.scope.know(name, numpy_helper.from_array(array, name))
+        self.spare.update(node.output)
+        return x.constant
 
     def softmax_input(self, x: Value) -> Value | None:
         """What a value is the softmax of, along the last axis. An upgrade puts an old one between two reshapes."""
@@ -97,8 +137,8 @@ class Rewrite:
         return flatten[0] if flatten.get("axis", 1) in (-1, len(flatten[0].shape) - 1) else None
 
     def call(self, site: Site, kernel: Kernel, operands: list[Value], element: int, shape: Shape) -> Value:
-        self.kernels.append(kernel)
-        return self.add(site, KERNEL, operands, element, shape, number=len(self.kernels) - 1)
+        self.job.kernels.append(kernel)
+        return self.add(site, KERNEL, operands, element, shape, number=len(self.job.kernels) - 1)
 
     def last(self, x: Value, rank: int) -> Value:
         """A value with its channels last. A constant may have a lower rank, and is then broadcast."""

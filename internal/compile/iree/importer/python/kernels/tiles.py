@@ -3,237 +3,195 @@
 The batch and all other axes are folded into one open count of pixels, so only the channels need be known.
 
     for each chunk of pixels, and each part of the blocks:      a workgroup
-        note where each pixel's taps lie                        one in the padding points at a row of zeros
-        for each block of output channels:                      its weights lie together, and stay in the cache
+        note where each pixel's taps lie                        one in the padding points at a pixel of zeros
+        for each block of output channels:                      its panels stay in the cache
             for each tile of pixels:                            its sums stay in registers
                 for each tap, and each input channel: sums += pixels x weights
                 for each pixel: apply the operators that follow, and store
 
-Nothing needs a mask. The last tile repeats its last pixel, and the last block overlaps the one before it.
+Nothing needs a mask. The last tile repeats its last pixel, and a last block of fewer channels has code of its own.
 """
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-import numpy as np
+from .dispatch import Kernel, Vectors, pieces, share, times
+from .finish import Finish
+from .llvm import POINTER, Memory, Value, element_for, vector
+from .panels import PANEL, QUAD
+from .products import Depthwise, Product
+from .windows import Layer
 
-from .dispatch import Kernel, Size, Vectors, pieces, times
-from .llvm import POINTER, Memory, Value, vector
-
-MOST_TAPS = 256  # their places are on the stack
-PART = 1 << 16  # weights for a workgroup, which a second-level cache holds
-PAIR_INTRINSICS = {4: "sse2.pmadd.wd", 8: "avx2.pmadd.wd", 16: "avx512.pmaddw.d.512"}
-
-# Takes sums, and a function that gives their channels' share of a row of the table or of another operand.
-Finish = Callable[[Value, Callable[[int], Value], Callable[[int, int], Value]], Value]
-
-
-@dataclass
-class Axis:
-    """How a window moves. Tap t of output place p reads place (p * stride + t * dilation - before) / repeat."""
-
-    size: Size = 1
-    taps: int = 1
-    stride: int = 1
-    dilation: int = 1
-    before: int = 0
-    after: int = 0
-    repeat: int = 1
-
-    @property
-    def is_plain(self) -> bool:
-        return self == Axis(self.size)
-
-    @property
-    def places(self) -> Size:
-        if self.taps == self.stride == 1 and not self.before + self.after:
-            return times(self.size, self.repeat)
-        slack = self.before + self.after - (self.taps - 1) * self.dilation - 1 + self.stride
-        if isinstance(self.size, int):
-            return max(self.size + slack, 0) // self.stride
-        return ("divui", ("maxsi", ("addi", self.size, slack), 0), self.stride)
+PART = 1 << 15  # weights for a workgroup, unless one block has more
+MANY = 1 << 13  # weights, from which a layer has a short tile too, and asks for its next block early
+SHORT = 2  # pixels
+LINE = 64  # bytes of the cache
 
 
 @dataclass
-class Layer:
-    weights: np.ndarray  # groups x taps x depth x channels of a group; float32, or integers for an input of int16
-    stride: int  # between the input's pixels
-    batch: Size
-    y: Axis = field(default_factory=Axis)
-    x: Axis = field(default_factory=Axis)
-    depthwise: bool = False  # each channel reads its own
-    greatest: bool = False  # of the taps, in place of their sum
-    stacked: bool = False  # each group reads the whole pixel, and writes a row of its own
+class Shape:
+    """That of a tile."""
+
+    pixels: int
+    widths: list[int]  # the channels of each vector
+    unrolls: bool  # without a spare register, LLVM's schedule for a longer loop puts sums on the stack
+
+
+def shape_for(channels: int, product: Product, vectors: Vectors) -> Shape:
+    widths = [min(vectors.lanes, channels - first) for first in range(0, channels, vectors.lanes)]
+    row = len(widths) * product.parts
+    free = vectors.registers - product.scratch - row * (product.rows == 1)
+    pixels = min(free // row, 8) // product.rows * product.rows
+    return Shape(pixels, widths, free > pixels * row)
+
+
+def block_width(channels: int, product: Product, vectors: Vectors) -> int:
+    """It is whole panels or an even share of one, so that a block's vectors lie at fixed distances."""
+
+    def cycles(width: int) -> float:
+        """For a pixel: the products, or else the loads or the wait for a sum."""
+        shape = shape_for(width, product, vectors)
+        row = len(shape.widths) * product.parts
+        return max(row * shape.pixels, row + shape.pixels, 10) / shape.pixels if width else 0
+
+    counts = range(min(4, vectors.registers // 8) // product.parts, 0, -1)
+    widths = [width for count in counts if (width := count * vectors.lanes) % PANEL == 0 or PANEL % width == 0]
+    return min(widths, key=lambda w: round(channels // w * cycles(w) + (channels % w and cycles(channels % w)), 6))
 
 
 class Tiles:
-    def __init__(self, layer: Layer, vectors: Vectors) -> None:
-        self.layer, self.whole = layer, layer.weights.dtype.kind == "i"
+    """The kernel's operands are the input and the packed weights, and then those of its finish."""
+
+    def __init__(self, layer: Layer, product: Product, vectors: Vectors, kernel: Kernel, finish: Finish) -> None:
+        self.layer, self.product, self.kernel, self.code, self.finish = layer, product, kernel, kernel.code, finish
         self.groups, self.taps, self.depth, self.channels = layer.weights.shape
-        self.lanes, self.step = min(vectors.lanes, self.channels), 1 + self.whole
-        self.plain = layer.y.is_plain and layer.x.is_plain
+        self.width = block_width(self.channels, product, vectors)
+        self.whole, rest = divmod(self.channels, self.width)  # blocks of a group, and the channels that are left
+        self.shapes = [shape_for(n, product, vectors) for n in (self.width * bool(self.whole), rest) if n]
+        self.is_large = layer.weights.size >= MANY and not isinstance(product, Depthwise)
+        self.image = self.code.binding(0, element_for(product.source))
+        self.weights = self.code.binding(1, element_for(layer.weights.dtype))
+        self.spilled = self.code.stack(8 * self.width, product.total)
 
-        def pixels(count: int) -> int:
-            return min((vectors.registers - count - self.step) // count, 8 if count == 1 else 6)
+        count, blocks = layer.pixels, self.groups * math.ceil(self.channels / self.width)
+        self.each = math.ceil(blocks / math.ceil(layer.weights.size / PART))  # blocks of a workgroup
+        parts, unit = math.ceil(blocks / self.each), self.shapes[0].pixels
+        self.most = unit * max(1, min(144 if parts > 1 else 96, 2400 // self.taps) // unit)
+        chunk = share(count, self.most, unit)
+        kernel.work = times(pieces(count, chunk), parts)
+        self.start = self.code.workgroup() // parts * kernel.size(chunk)
+        self.length = (kernel.size(count) - self.start).at_most(kernel.size(chunk))
+        self.first_block = self.code.workgroup() % parts * self.each
+        self.last_block = (self.first_block + self.each).at_most(blocks)
+        self.row_length = kernel.size(layer.x.places if layer.stacked else 1)
+        self.places: Memory | None = None
 
-        def cycles(count: int) -> float:
-            """For a pixel: the products, or else the loads or the wait for a sum."""
-            tile = max(count * pixels(count), count + pixels(count), 10)
-            blocks: int = math.ceil(self.channels / (count * self.lanes))
-            return blocks * tile / pixels(count)
+    def padding(self) -> Memory:
+        return self.finish.padding(max(self.layer.stride, self.depth), self.product.first)
 
-        def spare(count: int) -> int:
-            return vectors.registers - count * (pixels(count) + 1) - self.step
+    def corrected(self, total: Value, pixel: Value, reads: Value, channel: Value) -> Value:
+        """Takes a pixel's sums for a block, and gives those that the finish starts from."""
+        return total
 
-        counts = range(min(4, vectors.registers // 5, self.channels // self.lanes), 0, -1)
-        self.vectors = min(counts, key=lambda count: (cycles(count), not spare(count)))
-        self.unrolls = spare(self.vectors) > 0  # or LLVM's schedule for the longer loop puts sums on the stack
-        self.pixels, self.width = pixels(self.vectors), self.vectors * self.lanes
-        self.blocks = math.ceil(self.channels / self.width)  # of a group
-        self.chunk = self.pixels * max(1, min(16 if layer.stride <= 512 else 8, 2048 // (self.taps * self.pixels)))
+    def write(self) -> None:
+        code, layer = self.code, self.layer
+        if not (layer.y.is_plain and layer.x.is_plain):
+            self.places = code.stack(self.most * self.taps, POINTER)
+            layer.find_taps(self.kernel, self.places, self.image, self.padding(), self.start, self.length)
+        in_group = math.ceil(self.channels / self.width)
+        with code.each(self.first_block, self.last_block) as block:
+            group, own = block // in_group, block % in_group
+            conditions = [own < self.whole, code.constant(self.whole) < own + 1]
+            for shape in self.shapes:
+                with code.when(conditions[sum(shape.widths) < self.width]):
+                    self.write_block(shape, group, own * self.width)
 
-    def by_block(self, array: np.ndarray) -> np.ndarray:
-        """Turns groups x rows x channels into groups x blocks x rows x width."""
-        firsts = [min(block * self.width, self.channels - self.width) for block in range(self.blocks)]
-        return np.stack([array[..., first : first + self.width] for first in firsts], axis=1)
+    def tap(self, pixel: Value, number: Value) -> Memory:
+        if self.places is None:
+            return self.image + (self.start + pixel) * self.layer.stride
+        return Memory((self.places + (pixel * self.taps + number)).load(), self.image.element)
 
-    def packed_weights(self) -> np.ndarray:
-        """Integers lie in pairs of neighbouring depths."""
-        blocks = self.by_block(self.layer.weights.reshape(self.groups, -1, self.channels))
-        return blocks.reshape(-1, self.step, self.width).transpose(0, 2, 1).ravel()
+    def write_block(self, shape: Shape, group: Value, first: Value) -> None:
+        code, layer, length = self.code, self.layer, self.length
+        reads = first if isinstance(self.product, Depthwise) else group * layer.apart
+        panel = group * math.ceil(self.channels / PANEL) + first // PANEL
+        weights = self.weights + (panel * (self.taps * self.depth * PANEL) + first % PANEL * self.run)
+        tiles, channel = (length + (shape.pixels - 1)) // shape.pixels, group * self.channels + first
+        with code.each(0, tiles) as number:
+            tile = number * shape.pixels
+            left = length - tile
 
-    def packed_table(self, rows: list[np.ndarray]) -> np.ndarray:
-        """Each row has a number for every output channel. What a tap in the padding reads comes first."""
-        table = np.array([np.resize(row, (self.groups, self.channels)) for row in rows], np.float32)
-        blocks = self.by_block(table.reshape(-1, self.groups, self.channels).transpose(1, 0, 2))
-        padding = np.full(self.padding(), -np.inf if self.layer.greatest else 0, np.float32)
-        return np.concatenate([padding, blocks.ravel()])
-
-    def padding(self) -> int:
-        return 16 if self.plain else 16 * math.ceil(max(self.layer.stride, self.depth) / 16)
-
-    def write(self, kernel: Kernel, operands: int, rows: int, finish: Finish) -> None:
-        """The operands are the input, the packed weights, the packed table, and any that finish reads."""
-        layer, code, blocks = self.layer, kernel.code, self.groups * self.blocks
-        count = times(layer.batch, layer.y.places, layer.x.places)
-        share = math.ceil(blocks / math.ceil(layer.weights.size / PART))
-        kernel.work, kernel.parts = pieces(count, self.chunk), math.ceil(blocks / share)
-        image, table = code.binding(0, "i16" if self.whole else "f32"), code.binding(2)
-        weights = code.binding(1, f"i{8 * layer.weights.itemsize}" if self.whole else "f32")
-        others, out = [code.binding(i) for i in range(3, operands)], code.binding(operands)
-        start, columns = code.workgroup(0) * self.chunk, kernel.size(layer.x.size if layer.stacked else 1)
-        length = (kernel.size(count) - start).at_most(self.chunk)
-        places = None if self.plain else self.find_taps(kernel, image, table, start, length)
-        spilled = code.stack(self.pixels * self.width, "i32" if self.whole else "f32")
-
-        def tap(pixel: Value, number: Value) -> Memory:
-            if places is None:
-                return image + (start + pixel) * layer.stride
-            return Memory((places + (pixel * self.taps + number)).load(), image.element)
-
-        first_block = code.workgroup(1) * share
-        with code.each(first_block, (first_block + share).at_most(blocks)) as block:
-            group = block // self.blocks
-            first = ((block - group * self.blocks) * self.width).at_most(self.channels - self.width)
-            reads = first if layer.depthwise else group * (0 if layer.stacked else self.depth)
-            own = weights + block * (self.taps * self.depth * self.width)
-            constants = table + (block * (rows * self.width) + self.padding())
-            with code.each(0, length, self.pixels) as tile:
-                pixels = [(tile + i).at_most(length - 1) for i in range(self.pixels)]
+            def write_tile(height: int) -> None:
+                pixels = [(tile + i).at_most(length - 1) for i in range(height)]
                 sums = self.accumulate(
-                    own, tile // self.pixels, lambda number: [tap(pixel, number) + reads for pixel in pixels]
+                    Shape(height, shape.widths, shape.unrolls or height < shape.pixels),
+                    weights,
+                    lambda tap: [self.tap(pixel, tap) + reads for pixel in pixels],
+                    self.fetcher(weights, number, tiles),
                 )
-                for number, total in enumerate(sums):
-                    (spilled + number * self.lanes).store(total)
-                with code.each(0, (length - tile).at_most(self.pixels)) as i:
-                    pixel, channel = start + tile + i, group * self.channels + first
-                    if layer.stacked:
-                        at = (pixel + (pixel // columns * (self.groups - 1) + group) * columns) * self.channels + first
-                    else:
-                        at = pixel * (self.groups * self.channels) + channel
-                    for lane in range(0, self.width, self.lanes):
-                        total = (spilled + (i * self.width + lane)).load(sums[0].kind)
-                        beside = [other + (channel + lane) for other in others]
-                        (out + (at + lane)).store(self.finished(total, finish, constants + lane, others, beside))
+                for i, total in enumerate(sums):
+                    pixel, v = divmod(i, len(shape.widths))
+                    (self.spilled + (pixel * self.width + v * self.product.lanes)).store(total)
 
-    def finished(
-        self, total: Value, finish: Finish, constants: Memory, others: list[Memory], beside: list[Memory]
-    ) -> Value:
-        def operand(number: int, count: int) -> Value:
-            return others[number].load().spread(self.lanes) if count == 1 else beside[number].load(vector(self.lanes))
+            if self.is_large:
+                with code.when(left < SHORT + 1):
+                    write_tile(SHORT)
+            with code.when(code.constant(SHORT * self.is_large) < left):
+                write_tile(shape.pixels)
+            with code.each(0, left.at_most(shape.pixels)) as i:
+                pixel = self.start + tile + i
+                if layer.stacked:
+                    row = pixel // self.row_length * (self.groups - 1) + group
+                    at = (pixel + row * self.row_length) * self.channels + first
+                else:
+                    at = pixel * (self.groups * self.channels) + channel
+                total = (self.spilled + i * self.width).load(vector(sum(shape.widths), self.product.total))
+                self.finish.store(self.corrected(total, tile + i, reads, channel), channel, at)
 
-        return finish(total, lambda row: (constants + row * self.width).load(vector(self.lanes)), operand)
+    @property
+    def run(self) -> int:
+        """A channel's weights that lie together."""
+        return QUAD // self.layer.weights.itemsize
 
-    def find_taps(self, kernel: Kernel, image: Memory, padding: Memory, start: Value, length: Value) -> Memory:
-        """Returns pointers, by pixel of the chunk and then by tap."""
-        layer, code, y, x = self.layer, kernel.code, self.layer.y, self.layer.x
-        places = code.stack(self.chunk * self.taps, POINTER)
-        height, width, rows, columns = map(kernel.size, (y.size, x.size, y.places, x.places))
+    def fetcher(self, weights: Memory, tile: Value, tiles: Value) -> Callable[[Value, int], None]:
+        """Returns what asks, at some depths of a tile, for their share of the next block's weights."""
+        deep, size = self.taps * self.depth, self.width * self.layer.weights.itemsize
+        pace = (tiles + (QUAD * size - 1)) // tiles  # bytes for four depths
+        ahead = (weights + deep * max(self.width, PANEL)).of("i8") + tile * deep * pace // QUAD
 
-        def source(axis: Axis, place: Value, tap: Value) -> Value:
-            return (place * axis.stride + tap * axis.dilation - axis.before) // axis.repeat
+        def fetch(step: Value, depths: int) -> None:
+            count = math.ceil(depths * size / (2 * LINE)) * self.is_large
+            for i in range(count):
+                (ahead + (step * count + i) * ((pace * depths + (QUAD * count - 1)) // (QUAD * count))).prefetch()
 
-        def note(i: Value, position: list[Value]) -> list[Value]:
-            n, row, column = position
-            with code.each(0, y.taps) as down, code.each(0, self.taps // y.taps) as across:
-                top, left = source(y, row, down), source(x, column, across)
-                pointer = (image + ((n * height + top) * width + left) * layer.stride).pointer
-                for axis, place, size in ((y, top, height), (x, left, width)):
-                    if axis.before or axis.after:
-                        pointer = (place < size).choose(pointer, padding.pointer)
-                (places + (i * self.taps + down * (self.taps // y.taps) + across)).store(pointer)
-            in_row = column + 1 < columns
-            row = in_row.choose(row, row + 1)
-            return [(row < rows).choose(n, n + 1), (row < rows).choose(row, 0), in_row.choose(column + 1, 0)]
+        return fetch
 
-        line = start // columns
-        code.fold(length, [line // rows, line - line // rows * rows, start - line * columns], note)
-        return places
+    def accumulate(
+        self,
+        shape: Shape,
+        weights: Memory,
+        sources: Callable[[Value], list[Memory]],
+        fetch: Callable[[Value, int], None],
+    ) -> list[Value]:
+        """Returns the sums of a tile, by pixel and then by vector."""
+        code, product, steps = self.code, self.product, self.depth // self.product.depths
+        unrolled = steps if steps <= 3 else math.gcd(steps, 1 + shape.unrolls)
+        firsts = [divmod(v * product.lanes, PANEL) for v in range(len(shape.widths))]
+        offsets = [panel * self.taps * self.depth * PANEL + lane * self.run for panel, lane in firsts]
 
-    def accumulate(self, weights: Memory, tile: Value, sources: Callable[[Value], list[Memory]]) -> list[Value]:
-        """Returns the sums of a tile, by pixel and then by vector.
-
-        Where the weights are too many for the cache, each tile of a chunk also asks for a share of the next block's.
-        """
-        stride = math.ceil(self.step * self.width / (self.chunk // self.pixels))
-        ahead = weights + (tile * (self.depth // self.step * stride) + self.depth * self.width)
-        code, steps, stored = weights.pointer.code, self.depth // self.step, self.step * self.lanes
-        unrolled = steps if steps <= 3 else math.gcd(steps, 1 + self.unrolls)
-
-        def one_tap(number: Value, sums: list[Value]) -> list[Value]:
-            pixels, own = sources(number), weights + number * (self.depth * self.width)
+        def one_tap(tap: Value, sums: list[Value]) -> list[Value]:
+            pixels, own = sources(tap), weights + tap * (self.depth * PANEL)
 
             def some_depths(i: Value, sums: list[Value]) -> list[Value]:
-                if self.taps == 1 and self.layer.weights.size > PART:
-                    (ahead + i * (unrolled * stride)).prefetch()
+                fetch(tap * (steps // unrolled) + i, unrolled * product.depths)
                 for j in range(unrolled):
-                    depth = (i * unrolled + j) * self.step
-                    row = own + depth * self.width
-                    factors = [(row + v * stored).load(vector(stored, row.element)) for v in range(self.vectors)]
-                    inputs = [x for pixel in pixels for x in self.inputs(pixel + depth)]
-                    sums = list(map(self.combine, sums, inputs, factors * self.pixels))
+                    depth = (i * unrolled + j) * product.depths
+                    row = own + depth * PANEL
+                    sums = product.step(sums, [pixel + depth for pixel in pixels], [row + n for n in offsets])
                 return sums
 
             return code.fold(steps // unrolled, sums, some_depths)
 
-        zero = code.constant(-np.inf if self.layer.greatest else 0, vector(self.lanes, "i32" if self.whole else "f32"))
-        return code.fold(self.taps, [zero] * (self.pixels * self.vectors), one_tap)
-
-    def inputs(self, pixel: Memory) -> list[Value]:
-        if self.layer.depthwise:
-            return [(pixel + v * self.lanes).load(vector(self.lanes)) for v in range(self.vectors)]
-        if self.whole:
-            return [
-                pixel.load("i32").spread(self.lanes).convert("bitcast", vector(2 * self.lanes, "i16"))
-            ] * self.vectors
-        return [pixel.load().spread(self.lanes)] * self.vectors
-
-    def combine(self, total: Value, x: Value, weight: Value) -> Value:
-        if self.layer.greatest:
-            return total.at_least(x)
-        if not self.whole:
-            return x.call("fmuladd", weight, total)
-        weight = weight if weight.kind == x.kind else weight.convert("sext", x.kind)
-        call = f'llvm.call_intrinsic "llvm.x86.{PAIR_INTRINSICS[self.lanes]}"({x}, {weight})'
-        return total + x.code.define(total.kind, f"{call} : ({x.kind}, {x.kind}) -> {total.kind}")
+        sums = code.fold(self.taps, product.start(code, shape.pixels, shape.widths), one_tap)
+        return product.totals(sums, len(shape.widths))

@@ -23,9 +23,9 @@ from .builder import Scope
 from .honoured import find_unhonoured
 
 
-def mend(model: onnx.ModelProto, written_for: int) -> onnx.ModelProto:
+def mend(model: onnx.ModelProto, written_for: int, *, for_kernels: bool = False) -> onnx.ModelProto:
     """Takes a model whose shapes have been inferred."""
-    outermost = Scope(model.graph, opset(model), written_for)
+    outermost = Scope(model.graph, opset(model), written_for, for_kernels)
     mend_graph(outermost.inner(model.graph))
     if refusals := outermost.refusals + find_unhonoured(model):
         raise Refused(refusals)

@@ -52,6 +52,7 @@ class Scope:
     graph: onnx.GraphProto
     opset: int
     written_for: int  # the opset before the upgrade
+    for_kernels: bool = False  # our own come next, and want some operators in other terms than IREE does
     types: ChainMap[str, onnx.TypeProto] = field(default_factory=ChainMap)
     constants: ChainMap[str, onnx.TensorProto] = field(default_factory=ChainMap)
     refusals: list[Refusal] = field(default_factory=list)

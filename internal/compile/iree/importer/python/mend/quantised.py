@@ -26,7 +26,7 @@ def conv(site: Site) -> Value | None:
     The sums are of whole numbers, so a float32 holds them exactly up to 2^24.
     """
     x, x_scale, x_zero, w, w_scale, w_zero, y_scale, y_zero = (site[i] for i in range(8))
-    if is_single(w_scale) and is_single(w_zero):
+    if is_single(w_scale) and is_single(w_zero) and not site.scope.for_kernels:
         return None
     rank, bias = len(w.shape), site.optional(8)
     filters = w.cast(FLOAT) - w_zero.cast(FLOAT).along(0, rank)
@@ -38,7 +38,8 @@ def conv(site: Site) -> Value | None:
 def product(site: Site) -> Value | None:
     """IREE is right only for two matrices with one scale each."""
     a, a_scale, a_zero, b, b_scale, b_zero, y_scale, y_zero = (site[i] for i in range(8))
-    if len(a.shape) == len(b.shape) == 2 and all(map(is_single, (a_scale, a_zero, b_scale, b_zero))):
+    plain = len(a.shape) == len(b.shape) == 2 and all(map(is_single, (a_scale, a_zero, b_scale, b_zero)))
+    if plain and not site.scope.for_kernels:
         return None
     sums = site.op("MatMulInteger", a, b, a_zero, b_zero).cast(FLOAT)
     return rounded(sums * (by_row(a_scale).cast(FLOAT) * b_scale.cast(FLOAT) / y_scale.cast(FLOAT)), y_zero)

@@ -1,0 +1,32 @@
+"""Who may take a node of each operator. They are asked in order, and each returns whether it took it."""
+
+from collections.abc import Callable
+
+from mend.builder import Site
+from program import CHECK
+
+from . import integers, layers, layout, pools
+from .attention import attention
+from .elements import FUNCTIONS
+from .rewrite import Rewrite
+
+TAKERS: dict[str, list[Callable[[Rewrite, Site], bool]]] = {
+    **{name: [layout.on_twins] for name in (*FUNCTIONS, "Concat", "Sum", "Pow", "Sqrt", "Exp", "Neg", "Abs")},
+    "Conv": [integers.convolution, layers.convolution],
+    "ConvInteger": [integers.convolution],
+    "ConvTranspose": [layers.transposed_convolution],
+    "MatMul": [integers.product, layers.product, attention],
+    "Gemm": [integers.product, layers.product],
+    "MatMulInteger": [integers.product],
+    "AveragePool": [pools.pool],
+    "MaxPool": [pools.pool],
+    "GlobalAveragePool": [pools.global_pool],
+    "GlobalMaxPool": [pools.global_pool],
+    "Resize": [pools.enlarge],
+    "Softmax": [layers.softmax],
+    "QuantizeLinear": [layout.quantiser],
+    "DequantizeLinear": [layout.quantiser],
+    "Squeeze": [layout.squeeze],
+    "Slice": [layout.whole_slice],
+    CHECK: [layout.measure_twins],
+}
