@@ -85,18 +85,6 @@ func bufferSubspan(v *vm.Call) {
 	v.ReturnRef(0, new(vm.Arg[*buffer](v, 0).part(v.Int64(1), v.Int64(2))))
 }
 
-func bufferLoad(v *vm.Call) {
-	b, trial := vm.Arg[*buffer](v, 0), host(v).trial
-	if trial != nil && b.memory.data == nil {
-		trial.readBack = true
-		v.ReturnInt32(0, 0)
-		return
-	}
-	var word [4]byte
-	copy(word[:], b.bytes(v.Int64(1), v.Int32(2)))
-	v.ReturnInt32(0, int(binary.LittleEndian.Uint32(word[:])))
-}
-
 func bufferStore(v *vm.Call) {
 	b := vm.Arg[*buffer](v, 1)
 	b.checkWritable()
@@ -109,10 +97,10 @@ func bufferStore(v *vm.Call) {
 }
 
 // The three functions below count the users of an allocation, so that the module knows when it may free one.
-// Memory from outside the pool is not counted: release would not free it anyway.
+// Memory that is not lent is not counted: release would not free it anyway.
 
 func bufferPreserve(v *vm.Call) {
-	if m := vm.Arg[*buffer](v, 0).memory; m.block != nil {
+	if m := vm.Arg[*buffer](v, 0).memory; m.lent {
 		m.preserved++
 	}
 }
@@ -120,12 +108,12 @@ func bufferPreserve(v *vm.Call) {
 func bufferDiscard(v *vm.Call) {
 	m := vm.Arg[*buffer](v, 0).memory
 	bufferIsTerminal(v)
-	if m.block != nil {
+	if m.lent {
 		m.preserved--
 	}
 }
 
 func bufferIsTerminal(v *vm.Call) {
 	m := vm.Arg[*buffer](v, 0).memory
-	v.ReturnInt32(0, flag(m.block != nil && m.preserved == 0))
+	v.ReturnInt32(0, flag(m.lent && m.preserved == 0))
 }

@@ -36,6 +36,7 @@ type Options struct {
 	Loader     Loader
 	Executor   Executor // for the module's start-up
 	Parameters Parameters
+	Pages      Pages // optional
 }
 
 // Instance is a module that has started. Its functions may run at once unless it is Stateful.
@@ -48,9 +49,10 @@ type Instance struct {
 	trial    *trial  // set in one that is only traced
 	globals  *vm.Instance
 	pool     pool
-	calls    sync.Pool // of those that ended well, for the room that they have grown
-	refused  []string  // the devices and formats that the module asked for in vain
-	prologue *queue    // commands of a dry start-up that every plan must repeat
+	mapped   map[*allocation]bool // from options.Pages
+	calls    sync.Pool            // of those that ended well, for the room that they have grown
+	refused  []string             // the devices and formats that the module asked for in vain
+	prologue *queue               // commands of a dry start-up that every plan must repeat
 }
 
 const (
@@ -61,10 +63,14 @@ const (
 
 // Start makes an instance, which loads the module's executables and sets up its constants.
 func (m *Module) Start(ctx context.Context, options Options) (*Instance, error) {
-	instance := &Instance{module: m, options: options}
+	instance := &Instance{module: m, options: options, mapped: map[*allocation]bool{}}
 	if err := instance.start(ctx); err != nil {
+		instance.Close()
 		return nil, err
 	}
+	kept := map[*allocation]bool{}
+	markMemory(instance.globals.Globals(), map[vm.Ref]bool{}, kept)
+	instance.unmapAllBut(kept)
 	return instance, nil
 }
 
@@ -134,6 +140,8 @@ type call struct {
 	queue    queue
 	starting bool
 	trial    *trial
+	scratch  *Scratch
+	reads    Reads // so far; in a dry call, those still to come
 
 	misfitted, overlooks bool // see misfit.go
 
@@ -145,7 +153,7 @@ func (i *Instance) newCall(ctx context.Context, executor Executor) *call {
 	if c == nil {
 		c = &call{instance: i}
 	}
-	c.executor, c.allocated, c.peak = executor, 0, 0
+	c.executor, c.scratch, c.reads, c.allocated, c.peak = executor, nil, nil, 0, 0
 	c.thread.Context, c.thread.Host = ctx, c
 	return c
 }

@@ -9,17 +9,27 @@ import (
 	"github.com/ireego/ireego/internal/vm"
 )
 
+// Outcome is what the interpreter saw of a call.
+type Outcome struct {
+	Peak  int // the most bytes that its tensors took at one time
+	Reads Reads
+}
+
 // Invoke interprets one call, whose inputs have passed CheckInput. It overwrites each of the outputs, reusing the room
-// that it has. It returns the most bytes that the call's tensors took at one time.
-func (i *Instance) Invoke(ctx context.Context, executor Executor, f *Function, inputs, outputs []tensor.Tensor) (peak int, err error) {
+// that it has. The scratch may be nil.
+func (i *Instance) Invoke(ctx context.Context, executor Executor, scratch *Scratch, f *Function, inputs, outputs []tensor.Tensor) (_ Outcome, err error) {
 	defer vm.Catch(&err)
 	c := i.newCall(ctx, executor)
+	if scratch != nil && !i.Stateful { // or the module may keep a tensor
+		c.scratch = scratch
+		defer scratch.reset()
+	}
 	arguments := c.arguments(f, inputs)
 	results, err := c.run(f.code, arguments)
 	if c.misfitted {
-		return 0, i.explainMisfit(ctx, f, inputs, err)
+		return Outcome{}, i.explainMisfit(ctx, f, inputs, err)
 	} else if err != nil {
-		return 0, i.explainStop(ctx, executor, f, inputs, err)
+		return Outcome{}, i.explainStop(ctx, executor, f, inputs, err)
 	}
 	for n, result := range results {
 		output := &outputs[n]
@@ -37,7 +47,7 @@ func (i *Instance) Invoke(ctx context.Context, executor Executor, f *Function, i
 		c.releaseViews(results)
 	}
 	defer i.calls.Put(c)
-	return c.peak, nil
+	return Outcome{c.peak, c.reads}, nil
 }
 
 // Reshaped gives an output its shape. It never writes to the old one, which callers often share among tensors.

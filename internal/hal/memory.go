@@ -33,7 +33,8 @@ type allocation struct {
 	data      []byte  // nil in a dry call, except in constants
 	readOnly  bool    // it lies in the module's file, or in a parameter archive
 	constant  bool    // the module promises not to change it after start-up
-	block     *[]byte // from the pool, unless the memory is shared between calls that may overlap
+	lent      bool    // to a call, which may release it; other memory is shared between calls that may overlap
+	block     *[]byte // if it is from the pool
 	preserved int
 }
 
@@ -70,29 +71,36 @@ func (c *call) allocate(size int) *buffer {
 	switch {
 	case c.dry():
 	case c.starting:
-		m.data = Allocate(size)
+		c.lasting(m)
 	default:
-		m.block = c.instance.pool.get(size)
-		m.data = (*m.block)[:size]
+		if m.lent, m.data = true, c.scratch.place(m); m.data == nil {
+			m.block = c.instance.pool.get(size)
+			m.data = (*m.block)[:size]
+		}
 	}
 	c.allocated += size
 	c.peak = max(c.peak, c.allocated)
 	return &buffer{m, 0, size}
 }
 
-// release reuses memory that came from the pool. Any other is left to the collector.
+// release reuses memory that was lent. Any other is left to the collector, or to the end of start-up.
 func (c *call) release(m *allocation) {
-	if m.block != nil {
-		c.instance.pool.put(m.block)
-		c.allocated -= m.size
-		*m = allocation{data: []byte{}}
+	if !m.lent {
+		return
 	}
+	if c.scratch.vacate(m); m.block != nil {
+		c.instance.pool.put(m.block)
+	}
+	c.allocated -= m.size
+	*m = allocation{data: []byte{}}
 }
 
 // wrap makes a buffer of bytes from the module or an archive, which it copies only if they are out of alignment.
 func (c *call) wrap(data []byte, readOnly bool) *buffer {
+	m := &allocation{size: len(data), data: data, readOnly: readOnly, constant: readOnly}
 	if data == nil || !c.dry() && !Aligned(data) {
-		data = append(Allocate(len(data))[:0], data...)
+		c.lasting(m)
+		copy(m.data, data)
 	}
-	return &buffer{&allocation{size: len(data), data: data, readOnly: readOnly, constant: readOnly}, 0, len(data)}
+	return &buffer{m, 0, len(data)}
 }

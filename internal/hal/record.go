@@ -34,7 +34,7 @@ func Record(m *Module, functions ...string) ([]*plan.Plan, error) {
 		}
 		inputs, err := f.staticInputs()
 		if err == nil {
-			plans[n], err = instance.Record(context.Background(), f, inputs)
+			plans[n], err = instance.Record(context.Background(), f, inputs, nil)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("function %q: %w", f.Name, err)
@@ -52,8 +52,8 @@ func whyNotStatic(hint, reason string, args ...any) error {
 
 const hostOnly = "such a model runs only with --target host"
 
-// Record returns the commands that f makes for any inputs of these types and shapes.
-func (i *Instance) Record(ctx context.Context, f *Function, inputs []tensor.Tensor) (p *plan.Plan, err error) {
+// Record returns the commands that f makes for any inputs of these types and shapes, from which it reads back these values.
+func (i *Instance) Record(ctx context.Context, f *Function, inputs []tensor.Tensor, reads Reads) (p *plan.Plan, err error) {
 	defer vm.Catch(&err)
 	if i.Stateful {
 		notStatic("pass the state as an argument and return it as a result", "it keeps state in globals")
@@ -62,7 +62,7 @@ func (i *Instance) Record(ctx context.Context, f *Function, inputs []tensor.Tens
 		notStatic("pass each number as a tensor, such as tensor<i32>", "it takes or returns a bare number")
 	}
 	c := i.newCall(ctx, nil)
-	c.thread.MaxSteps = maxDrySteps
+	c.thread.MaxSteps, c.reads = maxDrySteps, reads
 	arguments := c.arguments(f, inputs)
 	for n, from := range f.sources {
 		if from.kind == fromInput {

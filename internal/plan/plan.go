@@ -1,7 +1,11 @@
 // Package plan holds a static program as a flat list of dispatch, fill and copy commands.
 package plan
 
-import "github.com/ireego/ireego/internal/tensor"
+import (
+	"slices"
+
+	"github.com/ireego/ireego/internal/tensor"
+)
 
 // Plan is one call of one function. Its commands run in order.
 type Plan struct {
@@ -34,7 +38,7 @@ type Value struct {
 	Range Range
 }
 
-// Command is a *Dispatch, a *Fill or a *Copy.
+// Command is a *Dispatch, a *Fill or a *Copy; or in a recording for the host, an *Expect.
 type Command interface {
 	// Ranges lists the memory that the command reads or writes.
 	Ranges() []Range
@@ -65,6 +69,13 @@ type Copy struct {
 	Source, Target Range
 }
 
+// Expect ends the call unless its 1 to 4 bytes hold a value, on which the commands after it depend.
+type Expect struct {
+	Source Range
+	Value  uint32
+}
+
+func (e *Expect) Ranges() []Range   { return []Range{e.Source} }
 func (d *Dispatch) Ranges() []Range { return d.Bindings }
 func (f *Fill) Ranges() []Range     { return []Range{f.Target} }
 func (c *Copy) Ranges() []Range     { return []Range{c.Source, c.Target} }
@@ -76,9 +87,11 @@ func Moved(command Command, move func(Range) Range) Command {
 		return &Fill{move(c.Target), c.Pattern}
 	case *Copy:
 		return &Copy{move(c.Source), move(c.Target)}
+	case *Expect:
+		return &Expect{move(c.Source), c.Value}
 	}
 	d := *command.(*Dispatch)
-	d.Bindings = nil
+	d.Bindings = slices.Grow([]Range(nil), len(d.Bindings))
 	for _, binding := range command.Ranges() {
 		d.Bindings = append(d.Bindings, move(binding))
 	}

@@ -1,70 +1,58 @@
 package iree
 
 import (
-	"context"
-
 	"github.com/ireego/ireego/internal/hal"
-	"github.com/ireego/ireego/internal/plan"
 	"github.com/ireego/ireego/runtime/internal/native"
 )
 
-// frame is the memory of one running call. It grows to suit any recording of its function.
+// leastMapped is the size from which an arena is kept outside Go's heap, and is given back when it is not needed.
+const leastMapped = 1 << 20
+
+// frame is the memory of one running call, of any of the module's functions.
 type frame struct {
-	native.Memory
-	arena  []byte
-	spares map[int][]byte // for outputs with a buffer of their own, when the caller's memory is not aligned
+	memory  native.Memory
+	program native.Program // the interpreter's latest submission
+	scratch hal.Scratch
+
+	block  []byte
+	mapped bool
+	// The largest arena since the block was made, which is how much of it is in RAM, and the largest since the last trim.
+	touched, needed int
+	sweeps          int // the gate's count at the last trim
 }
 
-func newFrame() any { return &frame{spares: map[int][]byte{}} }
-
-func (f *frame) bytes(r plan.Range) []byte { return f.Buffers[r.Buffer][r.Offset:][:r.Size] }
-
-func (r *recording) run(ctx context.Context, f *frame, inputs, outputs []Tensor) error {
-	f.arena, f.Buffers = resized(f.arena, r.arenaSize), append(f.Buffers[:0], r.buffers...)
-	f.Buffers[0] = f.arena
-	// Inputs are always copied: compiled code may overwrite its arguments, and the bytecode does not say when.
-	for i := range inputs {
-		start := r.inputs[i].Range.Offset
-		end := start + copy(f.arena[start:], inputs[i].Data)
-		clear(f.arena[start-inputMargin : start])
-		clear(f.arena[end : end+inputMargin])
-	}
-	for i := range outputs {
-		output, value := &outputs[i], &r.outputs[i]
-		output.Type, output.Shape = Type(value.Type), hal.Reshaped(output.Shape, value.Shape)
-		output.Data = resized(output.Data, value.Range.Size)
-		if r.direct(i) {
-			f.Buffers[value.Range.Buffer] = f.aligned(i, output.Data)
+// arena returns memory that lasts until the next call of a method of the frame.
+func (f *frame) arena(size int) ([]byte, error) {
+	if size > cap(f.block) {
+		f.free()
+		if size < leastMapped {
+			f.block = hal.Allocate(size)
+		} else {
+			// What is not touched costs nothing, and spares growing again for the next shape.
+			block, err := native.Map(size + size/4)
+			if err != nil {
+				return nil, err
+			}
+			f.block, f.mapped = block, true
 		}
 	}
-	err := r.program.Run(ctx, &f.Memory, nil)
-	for i := range outputs {
-		if data := outputs[i].Data; !r.direct(i) || !hal.Aligned(data) {
-			copy(data, f.bytes(r.outputs[i].Range))
-		}
-	}
-	clear(f.Buffers[1:])
-	return err
+	f.note(size)
+	return f.block[:size], nil
 }
 
-// direct reports whether an output has a buffer of its own.
-func (r *recording) direct(output int) bool {
-	buffer := r.outputs[output].Range.Buffer
-	return buffer != 0 && r.buffers[buffer] == nil
+func (f *frame) note(size int) { f.touched, f.needed = max(f.touched, size), max(f.needed, size) }
+
+// trim gives the block back if the calls since the last trim have needed less than half of it.
+func (f *frame) trim() {
+	if f.mapped && f.needed < f.touched/2 {
+		f.free()
+	}
+	f.needed = 0
 }
 
-// aligned returns the caller's memory for an output if kernels can write to it, or else a spare.
-func (f *frame) aligned(output int, data []byte) []byte {
-	if hal.Aligned(data) {
-		return data
+func (f *frame) free() {
+	if f.mapped {
+		native.Unmap(f.block)
 	}
-	f.spares[output] = resized(f.spares[output], len(data))
-	return f.spares[output]
-}
-
-func resized(data []byte, size int) []byte {
-	if cap(data) < size {
-		return hal.Allocate(size)
-	}
-	return data[:size]
+	f.block, f.mapped, f.touched = nil, false, 0
 }

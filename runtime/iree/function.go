@@ -2,7 +2,6 @@ package iree
 
 import (
 	"context"
-	"sync"
 	"sync/atomic"
 
 	"github.com/ireego/ireego/internal/diag"
@@ -14,9 +13,9 @@ type Function struct {
 	module *Module
 	code   *hal.Function
 
-	recordings  atomic.Pointer[[]*recording] // newest first; the slice never changes
-	interpreted atomic.Bool                  // it cannot be recorded
-	frames      *sync.Pool
+	shelf       shelf
+	mustLearn   atomic.Bool // only a call that has been interpreted can be recorded
+	interpreted atomic.Bool // no more calls are to be recorded
 }
 
 // Name returns the function's name.
@@ -32,28 +31,27 @@ func (f *Function) Outputs() []Spec { return publicSpecs(f.code.Outputs) }
 //
 // outputs must have a tensor for each result. Run sets its type and shape, and writes its data into the memory that it
 // already has if there is room. So a zero Tensor will do, and passing the same outputs again saves allocating them: a
-// function that keeps no state and does not branch on its data then allocates nothing while the shapes stay the same.
+// function that keeps no state then allocates nothing while the shapes, and the branches that it takes, stay the same.
 // An output may share its memory with an input, but not with another output.
 // After an error the outputs' contents are undefined.
 //
 // Calls may overlap: as many as [WithConcurrency] allows run in parallel, and the others wait. When ctx ends, Run returns
 // its cause, at once if it is waiting and otherwise after the kernel that is running.
 func (f *Function) Run(ctx context.Context, inputs, outputs []Tensor) error {
-	if err := f.check(inputs, len(outputs)); err != nil {
+	// Tensors that a recording takes need no other check.
+	known := f.shelf.from(inputs)
+	if len(known) == 0 || len(outputs) != len(f.code.Outputs) {
+		if err := f.check(inputs, len(outputs)); err != nil {
+			return err
+		}
+	}
+	gate := &f.module.gate
+	frame, err := gate.enter(ctx)
+	if err != nil {
 		return err
 	}
-	m := f.module
-	if err := m.gate.enter(ctx); err != nil {
-		return err
-	}
-	defer m.gate.leave()
-	if r := f.recording(ctx, inputs); r != nil {
-		frame := f.frames.Get().(*frame)
-		defer f.frames.Put(frame)
-		return r.run(ctx, frame, inputs, outputs)
-	}
-	_, err := f.interpret(ctx, m.execute, inputs, outputs)
-	return err
+	defer gate.leave(frame)
+	return f.call(ctx, frame, known, inputs, outputs)
 }
 
 func (f *Function) check(inputs []Tensor, outputs int) error {
@@ -67,13 +65,4 @@ func (f *Function) check(inputs []Tensor, outputs int) error {
 		}
 	}
 	return nil
-}
-
-func (f *Function) interpret(ctx context.Context, executor hal.Executor, inputs, outputs []Tensor) (peak int, err error) {
-	results := internalTensors(outputs)
-	peak, err = f.module.instance.Invoke(ctx, executor, f.code, internalTensors(inputs), results)
-	for i, t := range results {
-		outputs[i] = Tensor{Type(t.Type), t.Shape, t.Data}
-	}
-	return peak, err
 }

@@ -4,83 +4,124 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"time"
 )
 
-// gate bounds the calls in flight. A call that leaves hands its place to the one that has waited longest.
+// sweepInterval is how often frames are trimmed, while any has memory to give back.
+const sweepInterval = 5 * time.Second
+
+// gate bounds the calls in flight, and lends each a frame. A call that leaves hands its frame to the one that has waited
+// longest. So there are only as many frames as calls have run at once.
 type gate struct {
 	limit int
 
-	mutex   sync.Mutex
-	running int
-	waiting []chan bool // each is told whether it got a place
-	closed  bool
-	drained chan struct{} // if close is waiting; the last call to leave closes it
+	mutex    sync.Mutex
+	running  int
+	idle     []*frame      // the last is lent first, so that the others can be trimmed
+	waiting  []chan *frame // each gets a frame, or nil if the gate closes
+	sweeps   int
+	sweeping bool // a sweep is to come
+	closed   bool
+	drained  chan struct{} // if close is waiting; the last call to leave closes it
 }
 
 // enter begins a call. If it succeeds, leave must follow.
-func (g *gate) enter(ctx context.Context) error {
+func (g *gate) enter(ctx context.Context) (*frame, error) {
 	if ctx.Err() != nil {
-		return context.Cause(ctx)
+		return nil, context.Cause(ctx)
 	}
 	g.mutex.Lock()
-	switch {
-	case g.closed:
+	if g.closed {
 		g.mutex.Unlock()
-		return ErrClosed
-	case g.running < g.limit:
-		g.running++
-		g.mutex.Unlock()
-		return nil
+		return nil, ErrClosed
 	}
-	verdict := make(chan bool, 1)
-	g.waiting = append(g.waiting, verdict)
+	if g.running == g.limit {
+		verdict := make(chan *frame, 1)
+		g.waiting = append(g.waiting, verdict)
+		g.mutex.Unlock()
+		return g.await(ctx, verdict)
+	}
+	if g.running++; len(g.idle) == 0 {
+		g.idle = append(g.idle, &frame{sweeps: g.sweeps})
+	}
+	f := g.idle[len(g.idle)-1]
+	g.idle = g.idle[:len(g.idle)-1]
 	g.mutex.Unlock()
+	return f, nil
+}
+
+func (g *gate) await(ctx context.Context, verdict chan *frame) (*frame, error) {
 	select {
-	case admitted := <-verdict:
-		if !admitted {
-			return ErrClosed
+	case f := <-verdict:
+		if f == nil {
+			return nil, ErrClosed
 		}
-		return nil
+		return f, nil
 	case <-ctx.Done():
-		if !g.withdraw(verdict) && <-verdict {
-			g.leave()
+	}
+	g.mutex.Lock()
+	g.waiting = slices.DeleteFunc(g.waiting, func(c chan *frame) bool { return c == verdict })
+	g.mutex.Unlock()
+	if len(verdict) > 0 { // it came just now
+		if f := <-verdict; f != nil {
+			g.leave(f)
 		}
-		return context.Cause(ctx)
+	}
+	return nil, context.Cause(ctx)
+}
+
+func (g *gate) leave(f *frame) {
+	g.mutex.Lock()
+	g.tend(f)
+	if len(g.waiting) > 0 {
+		g.waiting[0] <- f
+		g.waiting = g.waiting[1:]
+	} else {
+		g.idle = append(g.idle, f)
+		if g.running--; g.running == 0 && g.drained != nil {
+			close(g.drained)
+		}
+	}
+	g.mutex.Unlock()
+}
+
+// tend trims a frame once for each sweep: there and then if it is idle, and otherwise when its call leaves.
+func (g *gate) tend(f *frame) {
+	if f.sweeps != g.sweeps {
+		f.trim()
+		f.sweeps = g.sweeps
+	}
+	if f.mapped && !g.sweeping {
+		g.sweeping = true
+		time.AfterFunc(sweepInterval, g.sweep)
 	}
 }
 
-// withdraw takes a call out of the queue, and reports false if its verdict has already been sent.
-func (g *gate) withdraw(verdict chan bool) bool {
+func (g *gate) sweep() {
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
-	at := slices.Index(g.waiting, verdict)
-	if at >= 0 {
-		g.waiting = slices.Delete(g.waiting, at, at+1)
+	g.sweeps, g.sweeping = g.sweeps+1, false
+	for _, f := range g.idle {
+		g.tend(f)
 	}
-	return at >= 0
 }
 
-func (g *gate) leave() {
-	g.mutex.Lock()
-	if len(g.waiting) > 0 {
-		g.waiting[0] <- true
-		g.waiting = slices.Delete(g.waiting, 0, 1)
-	} else if g.running--; g.running == 0 && g.drained != nil {
-		close(g.drained)
-	}
-	g.mutex.Unlock()
-}
-
-// close turns away the calls that wait and all later ones, and returns when none is running. It must not overlap itself.
+// close turns away the calls that wait and all later ones, awaits those that run, and frees the frames.
+// It must not overlap itself.
 func (g *gate) close() {
 	g.mutex.Lock()
+	defer g.mutex.Unlock()
 	for _, verdict := range g.waiting {
-		verdict <- false
+		verdict <- nil
 	}
-	drained, busy := make(chan struct{}), g.running > 0
-	g.closed, g.waiting, g.drained = true, nil, drained
-	g.mutex.Unlock()
-	if busy {
-		<-drained
+	if g.closed, g.waiting = true, nil; g.running > 0 {
+		g.drained = make(chan struct{})
+		g.mutex.Unlock()
+		<-g.drained
+		g.mutex.Lock()
 	}
+	for _, f := range g.idle {
+		f.free()
+	}
+	g.idle = nil
 }

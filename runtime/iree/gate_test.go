@@ -15,18 +15,21 @@ import (
 func TestGateAdmitsInOrder(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g := &gate{limit: 1}
-		require.NoError(t, g.enter(t.Context()))
+		first, err := g.enter(t.Context())
+		require.NoError(t, err)
 		var order []int
 		for i := range 5 {
 			go func() {
-				assert.NoError(t, g.enter(t.Context()))
+				f, err := g.enter(t.Context())
+				assert.NoError(t, err)
+				assert.Same(t, first, f)
 				order = append(order, i)
-				g.leave()
+				g.leave(f)
 			}()
 			synctest.Wait()
 		}
 		assert.Empty(t, order)
-		g.leave()
+		g.leave(first)
 		synctest.Wait()
 		assert.Equal(t, []int{0, 1, 2, 3, 4}, order)
 	})
@@ -42,7 +45,8 @@ func TestGateKeepsCountWhileCallsGiveUp(t *testing.T) {
 			group.Go(func() {
 				ctx, cancel := context.WithTimeout(t.Context(), time.Duration(1+i/10)*time.Second)
 				defer cancel()
-				if err := g.enter(ctx); err != nil {
+				f, err := g.enter(ctx)
+				if err != nil {
 					assert.ErrorIs(t, err, context.DeadlineExceeded)
 					return
 				}
@@ -50,31 +54,34 @@ func TestGateKeepsCountWhileCallsGiveUp(t *testing.T) {
 				time.Sleep(time.Second)
 				inside.Add(-1)
 				served.Add(1)
-				g.leave()
+				g.leave(f)
 			})
 		}
 		group.Wait()
 		assert.Greater(t, served.Load(), int32(3))
 		assert.Zero(t, g.running)
 		assert.Empty(t, g.waiting)
+		assert.Len(t, g.idle, 3)
 	})
 }
 
 func TestClosingGateEndsWaitsAndAwaitsCalls(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g := &gate{limit: 1}
-		require.NoError(t, g.enter(t.Context()))
+		first, err := g.enter(t.Context())
+		require.NoError(t, err)
 		var waited error
 		var closed atomic.Bool
-		go func() { waited = g.enter(t.Context()) }()
+		go func() { _, waited = g.enter(t.Context()) }()
 		synctest.Wait()
 		go func() { g.close(); closed.Store(true) }()
 		synctest.Wait()
 		require.ErrorIs(t, waited, ErrClosed)
 		assert.False(t, closed.Load())
-		g.leave()
+		g.leave(first)
 		synctest.Wait()
 		assert.True(t, closed.Load())
-		assert.ErrorIs(t, g.enter(t.Context()), ErrClosed)
+		_, err = g.enter(t.Context())
+		assert.ErrorIs(t, err, ErrClosed)
 	})
 }

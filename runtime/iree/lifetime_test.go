@@ -3,6 +3,7 @@ package iree_test
 import (
 	"bytes"
 	"context"
+	"errors"
 	"os"
 	"runtime"
 	"runtime/debug"
@@ -11,6 +12,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -21,7 +23,7 @@ import (
 
 func TestConcurrentRuns(t *testing.T) {
 	const callers, rounds = 6, 30
-	programs, state := open(t, compile(t, "programs"), iree.WithThreads(3)), open(t, compile(t, "state"))
+	programs, state := open(t, compile(t, "programs"), iree.WithThreads(3), iree.WithConcurrency(4)), open(t, compile(t, "state"))
 	dense, grow, accumulate := function(t, programs, "dense"), function(t, programs, "grow"), function(t, state, "accumulate")
 	var group sync.WaitGroup
 	for n := range int32(callers) {
@@ -65,6 +67,27 @@ func TestCloseWaitsForRunsAndEndsThem(t *testing.T) {
 	_, err := f.Profile(t.Context(), []iree.Tensor{ramp(1, 64), ramp(64, 1)})
 	assert.ErrorIs(t, err, iree.ErrClosed)
 	assert.Equal(t, run(t, function(t, open(t, compile(t, "programs")), "dense"), ramp(1, 64), ramp(64, 1))[0], kept)
+}
+
+func TestCallBeyondTheBoundWaits(t *testing.T) {
+	m := open(t, compile(t, "programs"), iree.WithConcurrency(1))
+	grow, add := function(t, m, "grow"), function(t, m, "add")
+	endless, end := context.WithCancel(t.Context())
+	var group sync.WaitGroup
+	group.Go(func() {
+		assert.ErrorIs(t, grow.Run(endless, []iree.Tensor{vector[int32](0, 0), scalar[int32](1)}, make([]iree.Tensor, 1)), context.Canceled)
+	})
+	assert.Eventually(t, func() bool {
+		ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
+		defer cancel()
+		return errors.Is(add.Run(ctx, []iree.Tensor{ramp(4), ramp(4)}, make([]iree.Tensor, 1)), context.DeadlineExceeded)
+	}, time.Minute, time.Millisecond)
+	end()
+	assert.Equal(t, vector[float32](-10), run(t, add, ramp(1), ramp(1))[0])
+	group.Wait()
+
+	_, err := iree.Open(compile(t, "programs"), iree.WithConcurrency(-1))
+	assert.ErrorContains(t, err, "at least 1, not -1")
 }
 
 // skipUnderRace is for tests of memory. The race detector makes pools drop things at random, and has a heap of its own.

@@ -8,13 +8,11 @@ import (
 	"runtime"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/edsrzf/mmap-go"
 
 	"github.com/ireego/ireego/internal/diag"
 	"github.com/ireego/ireego/internal/hal"
-	"github.com/ireego/ireego/internal/plan"
 	"github.com/ireego/ireego/runtime/internal/native"
 )
 
@@ -26,6 +24,7 @@ type Module struct {
 	code      *hal.Module
 	functions []*Function
 	gate      gate
+	plugged   bool // it has plugins, which could tell if a kernel ran twice
 
 	mutex    sync.Mutex // held while closing
 	instance *hal.Instance
@@ -78,7 +77,10 @@ func (m *Module) start(vmfb []byte, options []Option) (err error) {
 	if m.device, err = native.Open(s.Device); err != nil {
 		return err
 	}
-	m.instance, err = m.code.Start(context.Background(), hal.Options{Loader: m.device, Executor: m.execute, Parameters: parameters})
+	m.plugged = len(s.Device.Plugins) > 0
+	m.instance, err = m.code.Start(context.Background(), hal.Options{
+		Loader: m.device, Executor: m.executor(&frame{}), Parameters: parameters, Pages: hal.Pages{Map: native.Map, Unmap: native.Unmap},
+	})
 	if err != nil {
 		return err
 	}
@@ -87,7 +89,7 @@ func (m *Module) start(vmfb []byte, options []Option) (err error) {
 		m.gate.limit = 1
 	}
 	for _, f := range m.code.Functions {
-		m.functions = append(m.functions, &Function{module: m, code: f, frames: &sync.Pool{New: newFrame}})
+		m.functions = append(m.functions, &Function{module: m, code: f})
 	}
 	return nil
 }
@@ -106,29 +108,6 @@ func (m *Module) readArchives(archives []archive) (hal.Parameters, error) {
 	return parameters, nil
 }
 
-// execute is the module's hal.Executor.
-func (m *Module) execute(ctx context.Context, p *plan.Plan) error { return m.executeTimed(ctx, p, nil) }
-
-// submission is the room that one submission of the interpreter needs.
-type submission struct {
-	program native.Program
-	memory  native.Memory
-}
-
-var submissions = sync.Pool{New: func() any { return &submission{} }}
-
-func (m *Module) executeTimed(ctx context.Context, p *plan.Plan, times []time.Duration) error {
-	s := submissions.Get().(*submission)
-	defer submissions.Put(s)
-	s.memory.Buffers = s.memory.Buffers[:0]
-	for _, buffer := range p.Buffers {
-		s.memory.Buffers = append(s.memory.Buffers, buffer.Data)
-	}
-	defer clear(s.memory.Buffers)
-	m.device.Compile(&s.program, p.Commands)
-	return s.program.Run(ctx, &s.memory, times)
-}
-
 // Functions returns the module's entry points.
 func (m *Module) Functions() []*Function { return slices.Clone(m.functions) }
 
@@ -141,12 +120,15 @@ func (m *Module) Function(name string) (*Function, error) {
 	return m.functions[slices.Index(m.code.Functions, f)], nil
 }
 
-// Close waits for running calls, then frees the module's threads, code, plugins, state and mapped files.
+// Close waits for running calls, then frees the module's threads, code, plugins, state, working memory and mapped files.
 // Calls that were waiting for their turn return [ErrClosed]. Outputs stay valid. Closing again does nothing.
 func (m *Module) Close() error {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	m.gate.close()
+	if m.instance != nil {
+		m.instance.Close()
+	}
 	if m.device != nil {
 		m.device.Close()
 	}
@@ -155,8 +137,7 @@ func (m *Module) Close() error {
 		err = errors.Join(err, data.Unmap())
 	}
 	for _, f := range m.functions {
-		f.recordings.Store(nil)
-		f.frames = nil
+		f.shelf.entries.Store(nil)
 	}
 	m.instance, m.device, m.mappings = nil, nil, nil
 	return err

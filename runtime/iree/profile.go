@@ -25,20 +25,21 @@ func (f *Function) Profile(ctx context.Context, inputs []Tensor) (Profile, error
 	if err := f.check(inputs, len(outputs)); err != nil {
 		return Profile{}, err
 	}
-	if err := f.module.gate.enter(ctx); err != nil {
+	frame, err := f.module.gate.enter(ctx)
+	if err != nil {
 		return Profile{}, err
 	}
-	defer f.module.gate.leave()
+	defer f.module.gate.leave(frame)
 	var commands []Command
-	peak, err := f.interpret(ctx, func(ctx context.Context, p *plan.Plan) error {
+	outcome, err := f.interpret(ctx, frame, func(ctx context.Context, p *plan.Plan) error {
 		times := make([]time.Duration, len(p.Commands))
-		err := f.module.executeTimed(ctx, p, times)
+		err := f.module.execute(ctx, frame, p, times)
 		for i, command := range p.Commands {
 			commands = append(commands, Command{commandName(command), times[i]})
 		}
 		return err
 	}, inputs, outputs)
-	return Profile{commands, peak}, err
+	return Profile{commands, outcome.Peak}, err
 }
 
 func commandName(command plan.Command) string {

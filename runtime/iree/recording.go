@@ -4,148 +4,128 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"unsafe"
 
 	"github.com/ireego/ireego/internal/hal"
 	"github.com/ireego/ireego/internal/plan"
+	"github.com/ireego/ireego/internal/tensor"
 	"github.com/ireego/ireego/runtime/internal/native"
 )
 
-const (
-	// How many sets of input shapes a function remembers. Recording one costs about as much as interpreting it.
-	maxRecordings = 32
-	// The interpreter frees each temporary, where a recording only reuses it for another of its size. So there is a limit
-	// to their number, and a lower one once they are large.
-	maxTemporaries, maxLargeTemporaries, largeArena = 64, 4, 64 << 20
-	// From this size, writing straight into the caller's output beats copying to it.
-	directThreshold = 8 << 10
-	// The zero bytes on each side of an input. Some of IREE's code, such as that for ONNX's GridSample, reads outside
-	// its input, and would otherwise mix whatever lies there into its result.
-	inputMargin = 256
-)
-
-// recording is what a function does for one set of input shapes, ready to run without the interpreter.
+// recording is what a function does for one set of input shapes, ready to run without the interpreter. If the function
+// reads values back, it holds only for the values that it expects.
 //
 // All that it writes lies in one arena, its buffer 0, except that a large output may have a buffer of its own, for
-// which the caller's memory can stand in. The other buffers are constants.
+// which the caller's memory stands in. The other buffers are constants.
 type recording struct {
 	program         native.Program
 	inputs, outputs []plan.Value
 	buffers         [][]byte
 	arenaSize       int
+	reads           hal.Reads
+	// For each output with a buffer of its own, where in the arena that lies when the caller's memory is not aligned; else 0.
+	spares []int
+	// How many of the first commands are so little work that running them in vain does not matter.
+	cheap int
 }
 
-// recording returns nil if the call is to be interpreted. If it is broken, the interpreter will say how.
-func (f *Function) recording(ctx context.Context, inputs []Tensor) *recording {
-	var known []*recording
-	if list := f.recordings.Load(); list != nil {
-		known = *list
-	}
-	for _, r := range known {
-		if r.takes(inputs) {
-			return r
-		}
-	}
-	if f.interpreted.Load() {
-		return nil
-	}
-	p, err := f.module.instance.Record(ctx, f.code, internalTensors(inputs))
+// What is cheap: commands, and the bytes of tensors that they name.
+const cheapCommands, cheapBytes = 32, 256 << 10
+
+var errUnwieldy = errors.New("the call's tensors cannot be laid out")
+
+func (f *Function) record(ctx context.Context, inputs []tensor.Tensor, reads hal.Reads) (*recording, error) {
+	p, err := f.module.instance.Record(ctx, f.code, inputs, reads)
 	if err != nil {
-		f.interpreted.CompareAndSwap(false, errors.Is(err, hal.ErrNotStatic))
-		return nil
+		return nil, err
 	}
+	cheap := cheapStart(p)
 	r := layOut(p)
 	if r == nil {
-		f.interpreted.Store(true)
-		return nil
+		return nil, errUnwieldy
 	}
+	r.cheap, r.reads = cheap, reads
 	f.module.device.Compile(&r.program, p.Commands)
-	f.recordings.Store(new(append([]*recording{r}, known[:min(len(known), maxRecordings-1)]...)))
-	return r
+	return r, nil
+}
+
+func cheapStart(p *plan.Plan) int {
+	bytes := 0
+	for at, command := range p.Commands {
+		for _, r := range command.Ranges() {
+			if p.Buffers[r.Buffer].Writable() {
+				bytes += r.Size
+			}
+		}
+		if at == cheapCommands || bytes > cheapBytes {
+			return at
+		}
+	}
+	return len(p.Commands)
+}
+
+// size is about the bytes that it takes to keep the recording.
+func (r *recording) size() int {
+	return r.program.Size() + cap(r.buffers)*int(unsafe.Sizeof(r.buffers))
 }
 
 func (r *recording) takes(inputs []Tensor) bool {
+	if len(inputs) != len(r.inputs) {
+		return false
+	}
 	for i := range inputs {
-		if want := &r.inputs[i]; inputs[i].Type != Type(want.Type) || !slices.Equal(inputs[i].Shape, want.Shape) {
+		have, want := &inputs[i], &r.inputs[i]
+		if have.Type != Type(want.Type) || len(have.Data) != want.Range.Size || !slices.Equal(have.Shape, want.Shape) {
 			return false
 		}
 	}
 	return true
 }
 
-// layOut moves p's ranges to where the recording has them. It returns nil if that would waste memory.
-func layOut(p *plan.Plan) *recording {
-	r := &recording{inputs: p.Inputs, outputs: p.Outputs, buffers: [][]byte{nil}, arenaSize: inputMargin}
-	places, writable := make([]plan.Range, len(p.Buffers)), 0
-	shared := successors(p)
-	for i, buffer := range p.Buffers {
-		if earlier, ok := shared[i]; ok {
-			places[i] = places[earlier]
-		} else if !buffer.Writable() || standsAlone(p, i) {
-			places[i].Buffer, r.buffers = len(r.buffers), append(r.buffers, buffer.Data)
-		} else {
-			places[i].Offset = r.arenaSize
-			r.arenaSize += (buffer.Size + hal.Alignment - 1) &^ (hal.Alignment - 1)
-			writable++
-		}
-		if i < len(p.Inputs) {
-			r.arenaSize += inputMargin
-		}
-		if max(r.arenaSize, buffer.Size) > hal.MaxAllocation {
-			return nil
-		}
-	}
-	if temporaries := writable - len(p.Inputs) - len(p.Outputs); temporaries > maxTemporaries || temporaries > maxLargeTemporaries && r.arenaSize > largeArena {
-		return nil
-	}
-	move := func(from plan.Range) plan.Range {
-		return plan.Range{Buffer: places[from.Buffer].Buffer, Offset: places[from.Buffer].Offset + from.Offset, Size: from.Size}
-	}
-	for i, command := range p.Commands {
-		p.Commands[i] = plan.Moved(command, move)
-	}
-	for _, values := range [][]plan.Value{r.inputs, r.outputs} {
-		for i := range values {
-			values[i].Range = move(values[i].Range)
-		}
-	}
-	return r
+func (r *recording) isLike(other *recording) bool {
+	return slices.Equal(r.reads, other.reads) &&
+		slices.EqualFunc(r.inputs, other.inputs, func(a, b plan.Value) bool { return a.Type == b.Type && slices.Equal(a.Shape, b.Shape) })
 }
 
-// successors gives, for a temporary, an earlier one of its size that is done with before it starts.
-// A recorded loop has buffers for each trip, which so come to those of one or two.
-func successors(p *plan.Plan) map[int]int {
-	last := map[int]int{}
-	for at, command := range p.Commands {
-		for _, r := range command.Ranges() {
-			last[r.Buffer] = at
-		}
+// run leaves the inputs and outputs as they were if its error is a native.Unexpected.
+func (r *recording) run(ctx context.Context, f *frame, inputs, outputs []Tensor) error {
+	arena, err := f.arena(r.arenaSize)
+	if err != nil {
+		return err
 	}
-	for _, v := range slices.Concat(p.Inputs, p.Outputs) {
-		delete(last, v.Range.Buffer)
+	buffers := append(f.memory.Buffers[:0], r.buffers...)
+	f.memory.Buffers, buffers[0] = buffers, arena
+	// Inputs are always copied: compiled code may overwrite its arguments, and the bytecode does not say when.
+	for i := range inputs {
+		start := r.inputs[i].Range.Offset
+		end := start + copy(arena[start:], inputs[i].Data)
+		clear(arena[start-inputMargin : start])
+		clear(arena[end : end+inputMargin])
 	}
-	earlier, started, free := map[int]int{}, map[int]bool{}, map[int][]int{}
-	for at, command := range p.Commands {
-		for _, r := range command.Ranges() {
-			size := p.Buffers[r.Buffer].Size
-			if _, temporary := last[r.Buffer]; temporary && !started[r.Buffer] && p.Buffers[r.Buffer].Writable() {
-				if spare := free[size]; len(spare) > 0 && spare[len(spare)-1] < r.Buffer {
-					earlier[r.Buffer], free[size] = spare[len(spare)-1], spare[:len(spare)-1]
-				}
-				started[r.Buffer] = true
-			}
-		}
-		for _, r := range command.Ranges() {
-			if size := p.Buffers[r.Buffer].Size; started[r.Buffer] && last[r.Buffer] == at {
-				free[size], started[r.Buffer] = append(free[size], r.Buffer), false
+	for i, spare := range r.spares {
+		if place := &r.outputs[i].Range; spare != 0 {
+			outputs[i].Data = resized(outputs[i].Data, place.Size)
+			if buffers[place.Buffer] = outputs[i].Data; !hal.Aligned(outputs[i].Data) {
+				buffers[place.Buffer] = arena[spare:]
 			}
 		}
 	}
-	return earlier
+	if err = r.program.Run(ctx, &f.memory, nil); err == nil {
+		for i := range outputs {
+			output, value := &outputs[i], &r.outputs[i]
+			output.Type, output.Shape = Type(value.Type), hal.Reshaped(output.Shape, value.Shape)
+			if output.Data = resized(output.Data, value.Range.Size); r.spares[i] == 0 || !hal.Aligned(output.Data) {
+				copy(output.Data, buffers[value.Range.Buffer][value.Range.Offset:])
+			}
+		}
+	}
+	clear(buffers)
+	return err
 }
 
-// standsAlone reports whether a buffer is exactly one large output, and no other input or output.
-func standsAlone(p *plan.Plan, buffer int) bool {
-	elsewhere := func(v plan.Value) bool { return v.Range.Buffer != buffer }
-	size, users := p.Buffers[buffer].Size, slices.DeleteFunc(slices.Clone(p.Outputs), elsewhere)
-	return size >= directThreshold && buffer >= len(p.Inputs) && len(users) == 1 && users[0].Range.Size == size
+func resized(data []byte, size int) []byte {
+	if cap(data) < size {
+		return hal.Allocate(size)
+	}
+	return data[:size]
 }

@@ -123,9 +123,9 @@ func TestTypesKeepTheirValues(t *testing.T) {
 
 func TestMoreShapesThanAreRemembered(t *testing.T) {
 	f := function(t, open(t, compile(t, "programs")), "add")
-	for i := range 100 {
-		x := vector(slices.Repeat([]float32{1}, 1+i%45)...)
-		require.Equal(t, vector(slices.Repeat([]float32{2}, 1+i%45)...), run(t, f, x, x)[0])
+	for i := range 700 {
+		x := vector(slices.Repeat([]float32{1}, 1+i%300)...)
+		require.Equal(t, vector(slices.Repeat([]float32{2}, 1+i%300)...), run(t, f, x, x)[0])
 	}
 }
 

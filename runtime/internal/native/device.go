@@ -38,7 +38,8 @@ var installGuard = sync.OnceFunc(func() { C.ireego_guard_install() })
 // Open starts the threads and loads the plugins.
 func Open(options Options) (*Device, error) {
 	installGuard()
-	d := &Device{pool: C.ireego_pool_create(C.int(options.Threads)), libraries: options.Libraries}
+	cores := max(options.Threads, runtime.GOMAXPROCS(0))
+	d := &Device{pool: C.ireego_pool_create(C.int(options.Threads), C.int(cores)), libraries: options.Libraries}
 	if d.pool == nil {
 		return nil, diag.Errorf(diag.Tool, "cannot start %d threads", options.Threads).Hintf("ask for fewer with --threads")
 	}

@@ -45,13 +45,13 @@ void ireego_guard_install(void) {
 }
 
 ireego_fault ireego_guard(void (*body)(void *), void *argument) {
-  guard g;
+  guard g, *outer = active;
   g.fault = (ireego_fault){0};
   if (sigsetjmp(g.resume, 0) == 0) {
     active = &g;
     body(argument);
   }
-  active = NULL;
+  active = outer;
   return g.fault;
 }
 

@@ -12,7 +12,8 @@ typedef struct {
 // Puts our handlers in front of Go's, which still get every other fault. Call it once, before any guarded call.
 void ireego_guard_install(void);
 
-// Calls body(argument). The thread needs an alternate signal stack, as all of Go's have.
+// Calls body(argument). The thread needs an alternate signal stack, as all of Go's have. Of guards that nest, the
+// innermost gets the fault.
 ireego_fault ireego_guard(void (*body)(void *), void *argument);
 
 typedef struct {

@@ -29,6 +29,9 @@ type (
 )
 
 func Open(Options) (*Device, error)                                  { return nil, errNoCgo }
+func Map(int) ([]byte, error)                                        { return nil, errNoCgo }
+func Unmap([]byte)                                                   {}
+func (*Program) Size() int                                           { return 0 }
 func (*Device) Close()                                               {}
 func (*Device) Compile(*Program, []plan.Command)                     {}
 func (*Program) Run(context.Context, *Memory, []time.Duration) error { return errNoCgo }

@@ -1,10 +1,20 @@
 // Package native loads and calls the machine code of modules and plugins. It is the only user of cgo.
 package native
 
-import "unsafe"
+import (
+	"fmt"
+	"unsafe"
+)
 
 // MaxThreads is the most that compiled code can be told about.
 const MaxThreads = 255
+
+// Unexpected is the error from a program that stopped at a plan.Expect. It is that command's index.
+type Unexpected int
+
+func (u Unexpected) Error() string {
+	return fmt.Sprintf("command %d read another value than it expected", int(u))
+}
 
 // Options configure a Device. It and Plugin are unnamed types for the sake of iree.Option.
 type Options = struct {

@@ -6,7 +6,6 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <time.h>
 
@@ -34,10 +33,11 @@ struct ireego_pool {
   atomic_uint round;  // changes with each offer
   const offer *_Atomic offer;
   atomic_int inside;  // the workers that may be looking at the offer
-  atomic_int asleep;
+  atomic_int asleep, callers;
   pthread_mutex_t mutex;
   pthread_cond_t wake;
-  int worker_count;
+  atomic_int worker_count;  // it grows while the first workers are already looking
+  int cores;
   worker workers[];
 };
 
@@ -57,9 +57,13 @@ static void relax(unsigned turn) {
 #endif
 }
 
+static int free_cores(const ireego_pool *pool) { return pool->cores - pool->callers; }
+
+static bool crowded(const ireego_pool *pool) { return pool->worker_count - pool->asleep > free_cores(pool); }
+
 static unsigned await_round(ireego_pool *pool, unsigned seen) {
   int64_t deadline = ireego_now() + SPIN_NANOSECONDS;
-  for (unsigned turn = 1; pool->round == seen && ireego_now() < deadline; turn++) relax(turn);
+  for (unsigned turn = 1; pool->round == seen && !crowded(pool) && ireego_now() < deadline; turn++) relax(turn);
   if (pool->round == seen) {
     pthread_mutex_lock(&pool->mutex);
     pool->asleep++;
@@ -106,9 +110,10 @@ static bool start(worker *w) {
   return error == 0;
 }
 
-ireego_pool *ireego_pool_create(int threads) {
+ireego_pool *ireego_pool_create(int threads, int cores) {
   ireego_pool *pool = calloc(1, sizeof *pool + threads * sizeof(worker));
   if (pool == NULL) return NULL;
+  pool->cores = cores;
   pthread_mutex_init(&pool->mutex, NULL);
   pthread_cond_init(&pool->wake, NULL);
   for (; pool->worker_count < threads - 1; pool->worker_count++) {
@@ -137,16 +142,23 @@ void ireego_pool_release(ireego_pool *pool) {
 
 int ireego_pool_threads(const ireego_pool *pool) { return pool->worker_count + 1; }
 
+void ireego_pool_count_callers(ireego_pool *pool, int change) {
+  if (pool->worker_count != 0) pool->callers += change;
+}
+
+bool ireego_pool_can_help(const ireego_pool *pool) { return pool->worker_count != 0 && !pool->busy && free_cores(pool) > 0; }
+
 static void wake(ireego_pool *pool, uint64_t helpers) {
-  if (pool->asleep == 0) return;
+  int wanted = free_cores(pool) < pool->worker_count ? free_cores(pool) : pool->worker_count;
+  if (wanted > 0 && helpers < (uint64_t)wanted) wanted = (int)helpers;
+  if (pool->worker_count - pool->asleep >= wanted) return;
   pthread_mutex_lock(&pool->mutex);
-  uint64_t awake = pool->worker_count - pool->asleep;
-  for (; awake < helpers && awake < (uint64_t)pool->worker_count; awake++) pthread_cond_signal(&pool->wake);
+  for (int awake = pool->worker_count - pool->asleep; awake < wanted; awake++) pthread_cond_signal(&pool->wake);
   pthread_mutex_unlock(&pool->mutex);
 }
 
 void ireego_pool_share(ireego_pool *pool, uint64_t helpers, void (*work)(void *job, int thread), void *job) {
-  if (helpers == 0 || pool->worker_count == 0 || atomic_exchange(&pool->busy, true)) {
+  if (helpers == 0 || !ireego_pool_can_help(pool) || atomic_exchange(&pool->busy, true)) {
     work(job, 0);
     return;
   }

@@ -10,6 +10,7 @@ import (
 	"context"
 	"encoding/binary"
 	"runtime"
+	"slices"
 	"time"
 	"unsafe"
 
@@ -34,7 +35,7 @@ type label struct {
 
 // Compile translates commands whose dispatches this device has loaded. It reuses the memory that p has.
 func (d *Device) Compile(p *Program, commands []plan.Command) {
-	*p = Program{d.pool, p.labels[:0], p.commands[:0], p.ranges[:0], p.constants[:0]}
+	*p = Program{d.pool, slices.Grow(p.labels[:0], len(commands)), slices.Grow(p.commands[:0], len(commands)), p.ranges[:0], p.constants[:0]}
 	for i, command := range commands {
 		p.labels, p.commands = append(p.labels, label{}), append(p.commands, C.ireego_command{first_range: C.uint32_t(len(p.ranges))})
 		c := &p.commands[i]
@@ -44,11 +45,23 @@ func (d *Device) Compile(p *Program, commands []plan.Command) {
 			c.range_count = p.addRanges(command.Target)
 		case *plan.Copy:
 			c.kind, c.range_count = C.IREEGO_COPY, p.addRanges(command.Source, command.Target)
+		case *plan.Expect:
+			c.kind, c.pattern, c.range_count = C.IREEGO_EXPECT, C.uint32_t(command.Value), p.addRanges(command.Source)
 		case *plan.Dispatch:
 			p.labels[i] = label{command.Export.(*kernel), command.Check}
 			p.addDispatch(c, command, p.labels[i].kernel)
 		}
 	}
+}
+
+// Size is the bytes that the program takes.
+func (p *Program) Size() int {
+	return bytesOf(p.labels) + bytesOf(p.commands) + bytesOf(p.ranges) + bytesOf(p.constants)
+}
+
+func bytesOf[T any](list []T) int {
+	var zero T
+	return cap(list) * int(unsafe.Sizeof(zero))
 }
 
 func (p *Program) addRanges(ranges ...plan.Range) C.uint32_t {
@@ -73,7 +86,7 @@ func (p *Program) addDispatch(c *C.ireego_command, d *plan.Dispatch, k *kernel) 
 	}
 }
 
-// timeSlice is how long C runs before a context that can end is looked at. Watching it instead would allocate.
+// timeSlice is the least that C runs before a context that can end is looked at. Watching it instead would allocate.
 const timeSlice = time.Millisecond
 
 // Memory is the buffers of one run, which must hold all of the program's ranges.
@@ -108,6 +121,9 @@ func (p *Program) Run(ctx context.Context, m *Memory, times []time.Duration) err
 		outcome := C.ireego_execute(p.pool, unsafe.SliceData(p.commands), next, count, unsafe.SliceData(p.ranges), unsafe.SliceData(p.constants),
 			arena, unsafe.SliceData(m.addresses), slice, (*C.int64_t)(unsafe.Pointer(unsafe.SliceData(times))))
 		if next = outcome.next; outcome.status != 0 || outcome.fault.signal != 0 {
+			if p.commands[next].kind == C.IREEGO_EXPECT {
+				return Unexpected(next)
+			}
 			return p.labels[next].failure(outcome)
 		}
 	}

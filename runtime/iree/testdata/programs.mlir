@@ -88,7 +88,7 @@ func.func @add(%a: tensor<?xf32>, %b: tensor<?xf32>) -> tensor<?xf32> {
   return %sum : tensor<?xf32>
 }
 
-// A loop that the recorder unrolls, into more temporaries than are worth keeping.
+// A loop that the recorder unrolls, into many temporaries.
 func.func @repeat(%x: tensor<16xi32>) -> tensor<16xi32> {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
@@ -111,4 +111,32 @@ func.func @slow(%x: tensor<384x384xf32>) -> tensor<384x384xf32> {
     scf.yield %next : tensor<384x384xf32>
   }
   return %power : tensor<384x384xf32>
+}
+
+// A switch among the inputs, in front of a result that is large enough to be written in place.
+func.func @choose(%x: tensor<4096xf32>, %which: tensor<i32>) -> tensor<4096xf32> {
+  %zero = arith.constant 0 : i32
+  %n = tensor.extract %which[] : tensor<i32>
+  %first = arith.cmpi eq, %n, %zero : i32
+  %y = scf.if %first -> tensor<4096xf32> {
+    %twice = arith.addf %x, %x : tensor<4096xf32>
+    scf.yield %twice : tensor<4096xf32>
+  } else {
+    %square = arith.mulf %x, %x : tensor<4096xf32>
+    scf.yield %square : tensor<4096xf32>
+  }
+  return %y : tensor<4096xf32>
+}
+
+// The size of the result comes out of the work, as a count of detections does.
+func.func @late(%x: tensor<?xi32>) -> tensor<?xi32> {
+  %c0 = arith.constant 0 : index
+  %sums = arith.addi %x, %x : tensor<?xi32>
+  %length = tensor.dim %x, %c0 : tensor<?xi32>
+  %hidden = util.optimization_barrier %sums : tensor<?xi32>
+  %kept = flow.tensor.tie_shape %hidden : tensor<?xi32>{%length}
+  %n = tensor.extract %kept[%c0] : tensor<?xi32>
+  %size = arith.index_cast %n : i32 to index
+  %part = tensor.extract_slice %kept[0] [%size] [1] : tensor<?xi32> to tensor<?xi32>
+  return %part : tensor<?xi32>
 }
