@@ -2,25 +2,17 @@ package main
 
 import (
 	"context"
-	_ "embed"
 	"encoding/json"
 	"fmt"
-	"math"
-	"os"
-	"path/filepath"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/ireego/ireego/internal/tensor"
 	"github.com/ireego/ireego/internal/toolchain"
 )
 
-//go:embed peer.py
-var peerScript string
-
 var ireeTypes = map[tensor.Type]string{tensor.Int8: "i8", tensor.Int32: "i32", tensor.Int64: "i64", tensor.Float32: "f32"}
 
+// timeIREE is a turn of IREE's own runtime, on the same module.
 func (r *race) timeIREE(ctx context.Context, threads int) error {
 	args := []string{
 		"--module=" + r.build.VMFB(), "--function=" + r.build.Manifest.Function, "--device=local-sync", "--benchmark_format=json",
@@ -37,7 +29,7 @@ func (r *race) timeIREE(ctx context.Context, threads int) error {
 		}
 		args = append(args, fmt.Sprintf("--input=%s=@%s", kind, in.Path))
 	}
-	text, err := r.tools.Run(ctx, toolchain.Command{Tool: toolchain.IREEBenchmarkModule, Args: args})
+	text, err := r.bench.tools.Run(ctx, toolchain.Command{Tool: toolchain.IREEBenchmarkModule, Args: args})
 	if err != nil {
 		return err
 	}
@@ -56,34 +48,8 @@ func (r *race) timeIREE(ctx context.Context, threads int) error {
 		if err != nil {
 			return err
 		} else if batch.Kind == "iteration" {
-			r.iree[threads] = faster(r.iree[threads], batch.Time*float64(unit))
+			r.note(lane{ireeRuntime, threads}, batch.Time*float64(unit))
 		}
-	}
-	return nil
-}
-
-// timeNative times the model's own file in its peer, and compares the two outputs.
-func (r *race) timeNative(ctx context.Context) error {
-	output := filepath.Join(r.dir, "output.bin")
-	request, err := json.Marshal(map[string]any{"model": r.path, "inputs": r.inputs, "output": output, "calls": r.calls, "batches": r.batches})
-	if err != nil {
-		return err
-	}
-	text, err := r.tools.Run(ctx, toolchain.Command{Tool: python, Args: []string{"-c", peerScript, string(request)}, Env: []string{"OPENBLAS_NUM_THREADS=1"}})
-	if err != nil {
-		return err
-	}
-	nanoseconds, err := strconv.ParseFloat(strings.TrimSpace(string(text)), 64)
-	if err != nil {
-		return err
-	}
-	r.native = faster(r.native, nanoseconds)
-	theirs := r.output
-	if theirs.Data, err = os.ReadFile(output); err != nil {
-		return err
-	}
-	for i := range theirs.Shape.Count() {
-		r.worstError = max(r.worstError, math.Abs(theirs.Float(i)-r.output.Float(i)))
 	}
 	return nil
 }

@@ -1,7 +1,4 @@
-"""Times ONNX Runtime or LiteRT on one thread, as the request in the argument asks.
-
-It prints the nanoseconds that a call took in the fastest batch, and writes the model's first output.
-"""
+"""LiteRT as a contender of the benchmark. It speaks as the Go program in driver/ does."""
 
 import json
 import sys
@@ -10,29 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-
-# A function that runs the model, and one that returns its first output.
-Calls = tuple[Callable[[], object], Callable[[], np.ndarray]]
-
-
-def onnx_runtime(model: str, inputs: list[np.ndarray]) -> Calls:
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
-    feeds = {port.name: value for port, value in zip(session.get_inputs(), inputs, strict=True)}
-    return lambda: session.run(None, feeds), lambda: session.run(None, feeds)[0]
-
-
-def litert(model: str, inputs: list[np.ndarray]) -> Calls:
-    from ai_edge_litert.interpreter import Interpreter
-
-    interpreter = Interpreter(model_path=model, num_threads=1)
-    interpreter.allocate_tensors()
-    for port, value in zip(interpreter.get_input_details(), inputs, strict=True):
-        interpreter.set_tensor(port["index"], value)
-    return interpreter.invoke, lambda: interpreter.get_tensor(interpreter.get_output_details()[0]["index"])
+from ai_edge_litert.interpreter import Interpreter
 
 
 def batch(call: Callable[[], object], count: int) -> float:
@@ -44,9 +19,12 @@ def batch(call: Callable[[], object], count: int) -> float:
 
 if __name__ == "__main__":
     request = json.loads(sys.argv[1])
-    tensors = [np.fromfile(i["path"], i["type"]).reshape(i["shape"]) for i in request["inputs"]]
-    load = onnx_runtime if request["model"].endswith(".onnx") else litert
-    run, output = load(request["model"], tensors)
-    run()
-    print(min(batch(run, request["calls"]) for _ in range(request["batches"])))
-    Path(request["output"]).write_bytes(output().tobytes())
+    interpreter = Interpreter(model_path=request["model"], num_threads=request["threads"])
+    interpreter.allocate_tensors()
+    for port, given in zip(interpreter.get_input_details(), request["inputs"], strict=True):
+        interpreter.set_tensor(port["index"], np.fromfile(given["path"], given["type"]).reshape(given["shape"]))
+    interpreter.invoke()
+    Path(request["output"]).write_bytes(interpreter.get_tensor(interpreter.get_output_details()[0]["index"]).tobytes())
+    for line in sys.stdin:
+        calls, batches = map(int, line.split())
+        print(json.dumps({"nanoseconds": min(batch(interpreter.invoke, calls) for _ in range(batches))}), flush=True)
