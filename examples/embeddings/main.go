@@ -27,7 +27,7 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	model, err := minilm.New()
+	model, err := minilm.New(minilm.WithConcurrency(1)) // the batcher gives each call all the processors
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -83,8 +83,11 @@ func (c *call) allocate(size int) *buffer {
 	return &buffer{m, 0, size}
 }
 
-// release reuses memory that was lent. Any other is left to the collector, or to the end of start-up.
+// release reuses memory that was lent. Any other that is in the heap is left to the collector.
 func (c *call) release(m *allocation) {
+	if c.starting && c.instance.mapped[m] {
+		c.instance.unmap(m)
+	}
 	if !m.lent {
 		return
 	}

@@ -1,10 +1,6 @@
 package hal
 
-import (
-	"maps"
-
-	"github.com/ireego/ireego/internal/vm"
-)
+import "github.com/ireego/ireego/internal/vm"
 
 // Pages gives zeroed, aligned memory that the collector knows nothing of.
 type Pages struct {
@@ -29,13 +25,17 @@ func (c *call) lasting(m *allocation) {
 
 // unmapAllBut frees what start-up has mapped, except for the memory that is marked.
 func (i *Instance) unmapAllBut(kept map[*allocation]bool) {
-	maps.DeleteFunc(i.mapped, func(m *allocation, _ bool) bool {
+	for m := range i.mapped {
 		if !kept[m] {
-			i.options.Pages.Unmap(m.data)
-			*m = allocation{data: []byte{}}
+			i.unmap(m)
 		}
-		return !kept[m]
-	})
+	}
+}
+
+func (i *Instance) unmap(m *allocation) {
+	i.options.Pages.Unmap(m.data)
+	delete(i.mapped, m)
+	*m = allocation{data: []byte{}}
 }
 
 // Close frees the instance's Pages. No call may be running, or run afterwards.

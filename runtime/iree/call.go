@@ -3,7 +3,6 @@ package iree
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/ireego/ireego/internal/hal"
@@ -38,7 +37,7 @@ func (f *Function) call(ctx context.Context, frame *frame, known []entry, inputs
 			break
 		}
 	}
-	if !f.interpreted.Load() && !f.mustLearn.Load() {
+	if !f.shelf.closed.Load() && !f.mustLearn.Load() {
 		r, err := f.record(ctx, internalTensors(inputs), nil)
 		switch {
 		case err == nil:
@@ -49,7 +48,7 @@ func (f *Function) call(ctx context.Context, frame *frame, known []entry, inputs
 		}
 	}
 	// If the call is broken, the interpreter will say how.
-	if f.interpreted.Load() || !f.mustLearn.Load() {
+	if f.shelf.closed.Load() || !f.mustLearn.Load() {
 		_, err := f.interpret(ctx, frame, f.module.executor(frame), inputs, outputs)
 		return err
 	}
@@ -65,13 +64,12 @@ func (f *Function) learn(ctx context.Context, frame *frame, inputs, outputs []Te
 	case err != nil:
 		return err
 	case wasteful || f.module.plugged:
-		f.interpreted.Store(true)
-		f.shelf.entries.Store(nil)
+		f.shelf.close()
 	default:
-		if r, err := f.record(ctx, given, slices.Clip(outcome.Reads)); err == nil {
+		if r, err := f.record(ctx, given, outcome.Reads); err == nil {
 			f.shelf.add(key, r)
 		} else if ctx.Err() == nil {
-			f.interpreted.Store(true)
+			f.shelf.close()
 		}
 	}
 	return nil

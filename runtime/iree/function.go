@@ -13,9 +13,8 @@ type Function struct {
 	module *Module
 	code   *hal.Function
 
-	shelf       shelf
-	mustLearn   atomic.Bool // only a call that has been interpreted can be recorded
-	interpreted atomic.Bool // no more calls are to be recorded
+	shelf     shelf       // closed once the function is left to the interpreter
+	mustLearn atomic.Bool // only a call that has been interpreted can be recorded
 }
 
 // Name returns the function's name.

@@ -137,7 +137,7 @@ func (m *Module) Close() error {
 		err = errors.Join(err, data.Unmap())
 	}
 	for _, f := range m.functions {
-		f.shelf.entries.Store(nil)
+		f.shelf.close()
 	}
 	m.instance, m.device, m.mappings = nil, nil, nil
 	return err

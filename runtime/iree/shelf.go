@@ -11,7 +11,8 @@ const maxRecordings, maxRecordedBytes = 256, 4 << 20
 
 // shelf holds a function's recordings. Looking takes no lock.
 type shelf struct {
-	mutex   sync.Mutex              // held while adding
+	mutex   sync.Mutex              // held while changing
+	closed  atomic.Bool             // it is empty, and stays so
 	entries atomic.Pointer[[]entry] // newest first; the slice never changes
 }
 
@@ -51,10 +52,20 @@ func skipTo(entries []entry, inputs []Tensor) []entry {
 	return nil
 }
 
+func (s *shelf) close() {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.closed.Store(true)
+	s.entries.Store(nil)
+}
+
 // add shelves a recording, unless an overlapping call has just shelved its like.
 func (s *shelf) add(key uint64, r *recording) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
+	if s.closed.Load() {
+		return
+	}
 	old := s.list()
 	entries, bytes := append(make([]entry, 0, len(old)+1), entry{key, r.size(), r}), r.size()
 	for _, e := range old {
