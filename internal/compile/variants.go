@@ -93,8 +93,9 @@ func variants(ctx context.Context, tools *toolchain.Toolchain, source Source, o 
 		group.Go(func() {
 			defer release()
 			const brief = 2 * time.Second
-			slow := time.AfterFunc(brief, func() { tools.Progressf("compiling %s for %s: variant %d of %d", f.Path, p.Name, i+1, len(list)) })
-			defer slow.Stop()
+			if len(list) > 1 {
+				defer time.AfterFunc(brief, func() { tools.Progressf("compiling %s for %s: variant %d of %d", f.Path, p.Name, i+1, len(list)) }).Stop()
+			}
 			failures[i] = diag.Guard(func() (err error) {
 				made[i], err = build(others, own)
 				return err

@@ -150,12 +150,24 @@ func (j *Job) checkFit(build *compile.Build) error {
 
 // adopt takes a build's manifest and passes on its warnings.
 func (j *Job) adopt(build *compile.Build) {
-	if j.Manifest == nil || j.Manifest.Memory == nil || build.Manifest.Memory != nil {
+	if j.Manifest == nil || rank(build.Manifest) >= rank(j.Manifest) {
 		j.Manifest = build.Manifest
 	}
 	for _, warning := range build.Manifest.Warnings {
 		j.Warn(warning)
 	}
+}
+
+// rank puts a library's manifest before a module's. Of two alike, that of a Go package gives way, so that a folder's
+// is the same whichever of its kinds a command asks for.
+func rank(m *manifest.Manifest) (rank int) {
+	if m.Memory != nil {
+		rank += 2
+	}
+	if m.Variants == nil {
+		rank++
+	}
+	return rank
 }
 
 // read reads files from a build in the cache.

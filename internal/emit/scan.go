@@ -109,7 +109,7 @@ func (j *Job) Current(ctx context.Context, dir string, emitted Files) (current F
 		for _, f := range found {
 			if known.Data(f.Name) == nil && bytes.Equal(made.Data(f.Name), f.Data) {
 				current = append(current, File{Name: f.Name, Data: f.Data})
-				if j.Manifest.Memory == nil {
+				if j.Manifest.Memory == nil || j.Manifest.Variants != nil {
 					j.Manifest = other.Manifest
 				}
 			}
