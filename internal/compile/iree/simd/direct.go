@@ -21,6 +21,8 @@ func newDirect(f *filter, unit Unit) *direct {
 	switch {
 	case f.whole == nil:
 		e.element, weight = mlir.F32, 1
+	case f.symmetric && unit.Dot == "" && unit.Lanes == 8 && p.Panel >= 8 && f.Batch*f.Pixels() == 1:
+		// Widening each weight for just one pixel would cost more than moving signs does.
 	case unit.Dot == "" || !f.narrow:
 		if how, weight = (halves{}), 1; unit.Pairs {
 			e.element = mlir.I16

@@ -93,6 +93,10 @@ func multiplyAdd(c code, sum, x, w value) value {
 		return multiplyPairs(c, sum, x, w)
 	case c.unit.Dot == VNNI: // LLVM takes this name for AVX-VNNI too
 		return c.Intrinsic(sum, fmt.Sprint("x86.avx512.vpdpbusd.", 32*sum.Lanes()), sum, x, w)
+	case c.unit.Dot == "":
+		// AVX2 multiplies bytes with no sign by bytes with one, into pairs that saturate. With x's sign moved to w, none can.
+		pairs := c.Intrinsic(c.Vector(16, mlir.I16), "x86.avx2.pmadd.ub.sw", c.Apply("math.absi", x), c.Intrinsic(w, "x86.avx2.psign.b", w, x))
+		return multiplyPairs(c, sum, pairs, c.Splat(pairs, 1))
 	}
 	return c.Intrinsic(sum, "aarch64.neon.sdot", sum, w, x)
 }

@@ -52,6 +52,7 @@ type filter struct {
 	groups    int  // 1 if depthwise
 	channels  int  // of the output, in one group
 	narrow    bool // each weight, less its zero point, fits a byte
+	symmetric bool // and so does its negative
 }
 
 func filterOf(n *backend.Node) *filter {
@@ -62,7 +63,7 @@ func filterOf(n *backend.Node) *filter {
 	f := &filter{Convolution: c, whole: layer.FilterOf(n), macs: n.MACs(), groups: c.Groups}
 	if f.whole != nil {
 		low, high := f.whole.WeightRange()
-		f.narrow = low >= -128 && high <= 127
+		f.narrow, f.symmetric = low >= -128 && high <= 127, low >= -127 && high <= 127
 	} else if c.In.Type != tensor.Float32 || n.Inputs[1].Type != tensor.Float32 {
 		return nil
 	}

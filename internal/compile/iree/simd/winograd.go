@@ -19,7 +19,7 @@ import (
 //	for each band of squares:
 //		mix its inputs
 //		for each block of output channels:
-//			for each chunk of input channels, and each row of four terms:
+//			for each row of four terms, and each chunk of input channels:
 //				mix those weights, and add the band's products with them to the sums
 //			unmix the sums
 //
@@ -72,21 +72,23 @@ func (w *winograd) bands() int  { return ceilDiv(w.squares, w.band) }
 func (w *winograd) blocks() int { return ceilDiv(w.channels, w.block()) }
 func (w *winograd) chunks() int { return w.InChannels / w.chunk }
 
-// A band's mixed inputs lie by chunk, term, square and channel. A line between terms keeps them to different sets of the cache.
+// A band's mixed inputs lie as they are read: by row of terms, chunk, term, square and channel.
+// A line between terms keeps them to different sets of the cache.
 func (w *winograd) term() int  { return w.band*w.chunk + 16 }
 func (w *winograd) mixed() int { return w.chunks() * 16 * w.term() }
 
-// dispatches divides the blocks among workgroups if all the mixed inputs fit a second cache, and otherwise the bands.
+// sharesInputs reports whether all the mixed inputs fit a second cache. Workgroups then divide the blocks, and otherwise the bands.
+func (w *winograd) sharesInputs() bool { return w.bands() == 1 || w.bands()*w.mixed() <= 1<<18 }
+
 func (w *winograd) dispatches() (list []Dispatch) {
-	const cached = 1 << 18 // floats
 	if !w.stage.isInput() {
 		list = append(list, w.stage.dispatch(w.unit))
 	}
 	kernel := Dispatch{Constants: []Constant{w.pack(w.Packing, inOrder), w.finisher.table()}}
-	if all := w.bands() * w.mixed(); all <= cached || w.bands() == 1 {
+	if w.sharesInputs() {
 		kernel.Workgroups = min(w.threads(0.5), w.blocks())
 		kernel.Write = func(b *mlir.Builder, m []value) { w.byBlocks(w.newWriter(b, m), kernel.Workgroups) }
-		return append(list, Dispatch{Result: Buffer{mlir.F32, all}, Workgroups: w.bands(), Write: func(b *mlir.Builder, m []value) {
+		return append(list, Dispatch{Result: Buffer{mlir.F32, w.bands() * w.mixed()}, Workgroups: w.bands(), Write: func(b *mlir.Builder, m []value) {
 			c := code{b, w.unit}
 			band := c.workgroup(w.bands())
 			w.mixInputs(c, c.start(m[0]), band, c.stride(c.start(m[1]), band, w.mixed()))
@@ -162,7 +164,7 @@ func (w *winograd) mixInputs(c code, image place, band value, mixed place) {
 		corner := c.stride(c.stride(c.stride(image, n, w.stage.height*w.stage.row()), y, w.stage.row()), x, w.InChannels)
 		c.each(w.InChannels/w.lanes, func(vector value) {
 			chunk, lane := c.divide(c.times(vector, w.lanes), w.chunk)
-			from, to := c.stride(corner, vector, w.lanes), c.stride(c.stride(c.stride(mixed, chunk, 16*w.term()), i, w.chunk), lane, 1)
+			from, to := c.stride(corner, vector, w.lanes), c.stride(c.stride(c.stride(mixed, chunk, 4*w.term()), i, w.chunk), lane, 1)
 			var square []value
 			for tap := range 16 {
 				square = append(square, c.load(from.plus(tap/4*w.stage.row()+tap%4*w.InChannels), w.lanes))
@@ -170,7 +172,7 @@ func (w *winograd) mixInputs(c code, image place, band value, mixed place) {
 			for term, x := range bothWays(square, 4, func(d []value) []value {
 				return []value{c.difference(d[0], d[2]), c.sum(d[1], d[2]), c.difference(d[2], d[1]), c.difference(d[1], d[3])}
 			}) {
-				c.store(x, to.plus(term*w.term()))
+				c.store(x, to.plus((term/4*4*w.chunks()+term%4)*w.term()))
 			}
 		})
 	})
@@ -178,23 +180,29 @@ func (w *winograd) mixInputs(c code, image place, band value, mixed place) {
 
 // convolve computes a block of a band.
 func (w *winograd) convolve(c winogradWriter, mixed place, band, channel value, count int) {
-	weights, step := w.panelsOf(c.code, c.weights, channel, count), w.Packing.Panel
-	c.cover(16*w.band*w.block(), w.lanes, func(i value, lanes int) { c.store(c.zeros(lanes, mlir.F32), c.stride(c.sums, i, 1)) })
-	c.each(w.chunks(), func(chunk value) {
-		own := c.strideAll(weights, chunk, w.chunk*step)
-		ahead := c.Select(c.below(chunk, w.chunks()-1), c.index(w.chunk*step), c.index(w.block()*w.Packing.depth()-(w.InChannels-w.chunk)*step))
-		c.each(4, func(row value) {
-			w.mixWeights(c, own, row)
+	weights, terms := w.panelsOf(c.code, c.weights, channel, count), w.band*w.block()
+	c.each(4, func(row value) {
+		sums := c.stride(c.sums, row, 4*terms)
+		c.cover(4*terms, w.block(), func(i value, lanes int) { c.store(c.zeros(lanes, mlir.F32), c.stride(sums, i, 1)) })
+		c.each(w.chunks(), func(chunk value) {
+			w.mixWeights(c, c.strideAll(weights, chunk, w.chunk*w.Packing.Panel), row)
 			c.each(4, func(column value) {
-				term := c.add(c.times(row, 4), column)
-				// While a chunk's first nine terms are multiplied, each asks for a tap of the next chunk.
-				next := c.stride(c.stride(own[0], ahead, 1), c.atMost(term, 8), w.InChannels*step)
-				inputs := c.stride(c.stride(mixed, chunk, 16*w.term()), term, w.term())
-				w.multiply(c.code, inputs, c.stride(c.factors, column, w.chunk*w.block()), c.stride(c.sums, term, w.band*w.block()), next, len(weights))
+				turn := c.add(c.times(c.add(c.times(row, w.chunks()), chunk), 4), column)
+				next := c.stride(weights[0].plus(w.block()*w.Packing.depth()), c.add(c.times(band, 16*w.chunks()), turn), w.band/w.pixels*w.chunk*w.fetched())
+				w.multiply(c.code, c.stride(mixed, turn, w.term()), c.stride(c.factors, column, w.chunk*w.block()), c.stride(sums, column, terms), next, len(weights))
 			})
 		})
 	})
 	w.unmix(c, band, channel, count)
+}
+
+// fetched is how many of the next block's weights each step asks for, so that all have come when this one ends.
+func (w *winograd) fetched() int {
+	const cached = 1 << 17 // weights
+	if w.Packing.Count() <= cached || !w.sharesInputs() {
+		return 0
+	}
+	return ceilDiv(9*w.block(), 16*w.bands()*w.band/w.pixels)
 }
 
 // mixWeights makes the factors of one row of terms.
@@ -225,7 +233,6 @@ func (c code) real(x float32) value { return c.Constant(mlir.F32, int64(math.Flo
 
 // multiply adds one term of a chunk to a band's sums.
 func (w *winograd) multiply(c code, inputs, factors, sums, next place, vectors int) {
-	const cached = 1 << 17 // weights
 	c.each(w.band/w.pixels, func(tile value) {
 		inputs, sums := c.stride(inputs, tile, w.pixels*w.chunk), c.stride(sums, tile, w.pixels*w.block())
 		var pixels, weights, places []place
@@ -241,8 +248,8 @@ func (w *winograd) multiply(c code, inputs, factors, sums, next place, vectors i
 			weights = append(weights, factors.plus(v*w.lanes))
 		}
 		for i, sum := range c.fold(w.chunk, running, func(depth value, running []value) []value {
-			for column := 0; w.Packing.Count() > cached && column < w.block(); column += w.Packing.Panel {
-				c.prefetch(c.stride(next, depth, w.Packing.Panel).plus(column * w.Packing.depth()))
+			for line := 0; line < w.fetched(); line += 16 {
+				c.prefetch(c.stride(c.stride(next, tile, w.chunk*w.fetched()), depth, w.fetched()).plus(line))
 			}
 			return w.products.step(c, running, c.strideAll(pixels, depth, 1), c.strideAll(weights, depth, w.block()), 1)
 		}) {
