@@ -66,7 +66,7 @@ func (trial trial) runAttention(t *testing.T, seed uint64) {
 	}
 	want, cores := definedOutputs(&drawn.graph, inputs), slices.Sorted(maps.Keys(trial.cores))
 	requireVaried(t, want[0])
-	if testenv.Full() {
+	if cores = append(cores, "host"); testenv.Full() {
 		cores = append(cores, "cortex-m3", "rv64imac", "c99")
 	}
 	for _, core := range cores {

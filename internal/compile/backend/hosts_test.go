@@ -68,7 +68,17 @@ func drawHostGraph(seed uint64, element tensor.Type) *drawer {
 	strand(threeByThree(d.between(32, 50)), oneOf(d, 1, 2), d.between(45, 52), d.between(45, 52), oneOf(d, 32, 48))
 	strand(threeByThree(d.between(130, 200)), 1, d.between(9, 11), d.between(9, 11), 16*d.between(7, 9))
 	strand(d.depthwise, 2, d.between(50, 60), d.between(50, 60), d.between(60, 100))
+	strand(d.pool, 1, d.between(50, 60), d.between(50, 60), d.between(60, 100))
 	if element == tensor.Int8 {
+		strand(d.activated, 1, 1, 1, d.between(140_000, 200_000))
+		for _, layer := range []func(*graph.Tensor) *graph.Tensor{d.level, d.depthwise} {
+			strand(layer, 1, side(), side(), d.between(9, 24))
+			n := d.graph.Nodes[len(d.graph.Nodes)-1]
+			d.toInt16(n)
+			for _, t := range []*graph.Tensor{n.Inputs[0], n.Outputs[0]} {
+				t.Quant = &graph.Quant{Scales: []float32{1}, ZeroPoints: []int32{oneOf[int32](d, 0, 0, -700)}}
+			}
+		}
 		strand(nineBits(d.conv), 1, side(), side(), 6)
 		strand(nineBits(d.depthwise), 1, side(), side(), d.between(17, 40))
 	}
@@ -88,7 +98,7 @@ func tryProcessors(t *testing.T, seed uint64, element tensor.Type) {
 	drawn := drawHostGraph(seed, element)
 	var inputs [samples][]tensor.Tensor
 	for kind := range inputs {
-		inputs[kind] = drawn.sample(kind)
+		inputs[kind] = drawn.wideSample(kind)
 	}
 	want := outputsOn(t, "host", &drawHostGraph(seed, element).graph, compile.Options{Generic: true}, inputs)
 	requireVaried(t, want[0])

@@ -47,7 +47,7 @@ func TestInt16AndPackedWeightsMatchTheDefinitions(t *testing.T) {
 		first, last = usualWideSeed, usualWideSeed
 	}
 	if testenv.Full() {
-		cores = append(cores, "cortex-m3", "rv32imac", "rv64imac")
+		cores = append(cores, "cortex-m3", "rv32imac", "rv64imac", "host")
 	}
 	for seed := first; seed <= last; seed++ {
 		t.Run(fmt.Sprint("seed-", seed), func(t *testing.T) {

@@ -72,6 +72,19 @@ func ProductsOf(r *backend.Request, element tensor.Type) (list []*Product) {
 	return list
 }
 
+// ProductOf views a node alone as a Product, or returns nil.
+func ProductOf(n *backend.Node) *Product {
+	if formula, ok := n.Op.(*graph.Formula); ok && n.MACs() > 0 {
+		if op, ok := formula.Meaning.(graph.Product); ok {
+			return productOf(n, op, [3]*backend.Node{})
+		}
+	}
+	return nil
+}
+
+// BatchStrides has one for each axis of the product's Batches, which is 0 where the matrices repeat.
+func (m Matrices) BatchStrides() []int { return m.batches }
+
 // productOf takes in those of the two inputs' producers and the output's reader that it can.
 func productOf(n *backend.Node, op graph.Product, moves [3]*backend.Node) *Product {
 	shape := n.Outputs[0].Shape

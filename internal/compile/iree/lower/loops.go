@@ -25,14 +25,20 @@ type nest struct {
 	// known holds the value of each expression. One that depends on the innermost axis has one for each lane.
 	known map[*expr.Expr][]mlir.Value
 	wide  *widening // if not nil, that axis is computed by vectors instead
+
+	divided *expr.Expr // the axis of which each workgroup takes a part, or nil
+	parts   int
 }
 
 // loops computes a tensor from a node's inputs by a dispatch of plain loops.
 func (f *function) loops(n *backend.Node, kernel expr.Kernel, output *backend.Tensor) mlir.Value {
-	k := &nest{caller: f, node: n, output: output, memories: map[string]mlir.Value{}, known: map[*expr.Expr][]mlir.Value{}}
+	k := &nest{caller: f, node: n, output: output, parts: 1, memories: map[string]mlir.Value{}, known: map[*expr.Expr][]mlir.Value{}}
 	k.Depth = 2
 	result := f.Tensor(output.Shape, mlir.ElementType(output.Type))
 	binding, out := k.Bind(result)
+	if f.hasVectors() && len(kernel) == 1 && kernel[0].InOrder {
+		k.divided, k.parts = divide(kernel[0], n)
+	}
 	for _, store := range kernel {
 		k.schedule = store.Schedule()
 		if k.wide = nil; f.hasVectors() {
@@ -42,7 +48,7 @@ func (f *function) loops(n *backend.Node, kernel expr.Kernel, output *backend.Te
 		k.block(k.schedule.Outer)
 		k.axes(store, 0, out)
 	}
-	return f.call(&k.Builder, append(k.arguments, binding), 1, k.operands, result)[0]
+	return f.call(&k.Builder, append(k.arguments, binding), k.parts, k.operands, result)[0]
 }
 
 // call makes a kernel of a body and its arguments, and dispatches it.
@@ -91,7 +97,8 @@ func (k *nest) axes(store expr.Store, axis int, out mlir.Value) {
 	} else if store.Shape[axis+1:].Count() == 1 {
 		lanes = k.lanes(counter, size)
 	}
-	k.Loop(k.Constant(mlir.I32, 0), k.Constant(mlir.I32, int64(size)), lanes, nil, func(i mlir.Value, _ []mlir.Value) []mlir.Value {
+	from, to := k.bounds(counter, size, lanes)
+	k.Loop(from, to, lanes, nil, func(i mlir.Value, _ []mlir.Value) []mlir.Value {
 		k.known[counter] = []mlir.Value{i}
 		for lane := 1; lane < lanes; lane++ {
 			k.known[counter] = append(k.known[counter], k.Apply("arith.addi", i, k.Constant(mlir.I32, int64(lane))))

@@ -17,6 +17,9 @@ func (f *function) tiled(n *backend.Node, dispatches []simd.Dispatch) mlir.Value
 		for _, c := range d.Constants {
 			operands = append(operands, f.data(c.Type, c.Data))
 		}
+		for _, t := range d.Others {
+			operands = append(operands, f.value(t.Tensor))
+		}
 		if i < len(dispatches)-1 {
 			results[0] = f.Tensor(tensor.Shape{d.Result.Count}, d.Result.Element)
 		}

@@ -87,10 +87,10 @@ func (k *nest) spread(x mlir.Value, e *expr.Expr) mlir.Value {
 
 // byVectors is the loop of the widened axis.
 func (k *nest) byVectors(size int, body func()) {
-	number := func(n int) mlir.Value { return k.Constant(mlir.I32, int64(n)) }
-	k.Loop(number(0), number(size), k.wide.lanes, nil, func(i mlir.Value, _ []mlir.Value) []mlir.Value {
+	from, to := k.bounds(k.wide.counter, size, k.wide.lanes)
+	k.Loop(from, to, k.wide.lanes, nil, func(i mlir.Value, _ []mlir.Value) []mlir.Value {
 		if size%k.wide.lanes != 0 {
-			i = k.Apply("arith.minsi", i, number(size-k.wide.lanes))
+			i = k.Apply("arith.minsi", i, k.Constant(mlir.I32, int64(size-k.wide.lanes)))
 		}
 		k.known[k.wide.counter] = []mlir.Value{i}
 		body()

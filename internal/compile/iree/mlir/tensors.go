@@ -60,6 +60,11 @@ func (b *Builder) Generic(shape tensor.Shape, element Type, inputs []Operand, bo
 	return result
 }
 
+// Workgroup is the number of the one that runs a kernel.
+func (b *Builder) Workgroup() Value {
+	return b.Define(b.Scalar(Index), "stream.dispatch.workgroup.id[0] : index")
+}
+
 // Bind declares an argument through which a kernel sees a tensor as flat memory.
 func (b *Builder) Bind(t Value) (binding, memory Value) {
 	binding = b.Scalar("!stream.binding")

@@ -94,7 +94,7 @@ func (c code) workgroup(count int) value {
 	if count == 1 {
 		return c.index(0)
 	}
-	return c.Define(c.Scalar(mlir.Index), "stream.dispatch.workgroup.id[0] : index")
+	return c.Workgroup()
 }
 
 // share is one of some nearly equal parts of the numbers below count.
@@ -123,6 +123,10 @@ func (c code) blocks(count, size int, from, to value, body func(first value, siz
 	if count%size > 0 {
 		c.between(c.Apply("arith.maxui", from, c.index(whole)), to, func(value) { body(c.index(whole*size), count%size) })
 	}
+}
+
+func (c code) allBlocks(count, size int, body func(first value, size int)) {
+	c.blocks(count, size, c.index(0), c.index(ceilDiv(count, size)), body)
 }
 
 // cover visits count elements with vectors of up to so many lanes. The last overlaps the one before it.

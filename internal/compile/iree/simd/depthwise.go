@@ -25,9 +25,9 @@ type depthwise struct {
 }
 
 func newDepthwise(f *filter, unit Unit) *depthwise {
-	p, e := f.packing(), encoding{flipped: f.narrow && unit.Dot == VNNI}
+	p, e := f.packing(), encoding{flipped: f.multipliesBytes() && unit.Dot == VNNI}
 	switch {
-	case f.whole == nil, f.narrow && unit.Dot != "":
+	case f.whole == nil, f.multipliesBytes() && unit.Dot != "":
 	case unit.Pairs:
 		p.Type = tensor.Int16
 	default:
@@ -125,7 +125,7 @@ func (c code) weave(rows []value) value {
 }
 
 func (d *depthwise) row(c code, strips, weights, table, out place) {
-	c.blocks(d.channels, d.block(), c.index(0), c.index(ceilDiv(d.channels, d.block())), func(channel value, count int) {
+	c.allBlocks(d.channels, d.block(), func(channel value, count int) {
 		weights, table := d.panelsOf(c, weights, channel, count), c.stride(table, channel, 1)
 		strips, out := c.stride(strips, channel, d.woven), c.stride(out, channel, 1)
 		c.each(ceilDiv(d.X.Out, d.columns), func(tile value) {

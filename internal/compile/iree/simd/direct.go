@@ -1,6 +1,9 @@
 package simd
 
-import "github.com/ireego/ireego/internal/compile/iree/mlir"
+import (
+	"github.com/ireego/ireego/internal/compile/iree/mlir"
+	"github.com/ireego/ireego/internal/tensor"
+)
 
 // direct is any convolution, or a dense layer.
 //
@@ -21,10 +24,10 @@ func newDirect(f *filter, unit Unit) *direct {
 	switch {
 	case f.whole == nil:
 		e.element, weight = mlir.F32, 1
-	case f.symmetric && unit.Dot == "" && unit.Lanes == 8 && p.Panel >= 8 && f.Batch*f.Pixels() == 1:
+	case f.multipliesBytes() && f.whole.low > -128 && unit.Dot == "" && unit.Lanes == 8 && p.Panel >= 8 && f.Batch*f.Pixels() == 1:
 		// Widening each weight for just one pixel would cost more than moving signs does.
-	case unit.Dot == "" || !f.narrow:
-		if how, weight = (halves{}), 1; unit.Pairs {
+	case unit.Dot == "" || !f.multipliesBytes():
+		if how, weight = (halves{}), 1; unit.Pairs || f.In.Type == tensor.Int16 {
 			e.element = mlir.I16
 		}
 	case unit.Dot == VNNI:
@@ -32,17 +35,23 @@ func newDirect(f *filter, unit Unit) *direct {
 	case unit.Dot == I8MM && f.Pixels() > 1:
 		how = squares{stride: p.Panel * p.Step}
 	}
-	d := &direct{tiling: newTiling(f, p, e, how, unit), stage: newStage(f, e), unit: unit, blockParts: 1}
-	row := d.stage.row()
-	d.down, d.across = f.Y.Stride*row, f.X.Stride*f.InChannels
-	d.levels = []level{{f.Y.Taps, f.Y.Dilation * row}, {p.Runs / f.Y.Taps, f.X.Dilation * f.InChannels}, {p.steps(), p.Step}}
-	d.shape(f.Y.Out, unit)
-
+	d := directBy(f, e, how, unit)
 	threads := f.threads(weight)
 	if p.Count() > d.stage.buffer().Count {
 		d.blockParts = min(threads, d.blocks())
 	}
 	d.pixelParts = min(threads/d.blockParts, d.tiles())
+	return d
+}
+
+// directBy is for one workgroup.
+func directBy(f *filter, e encoding, how products, unit Unit) *direct {
+	p := f.packing()
+	d := &direct{tiling: newTiling(f, p, e, how, unit), stage: newStage(f, e), unit: unit, blockParts: 1, pixelParts: 1}
+	row := d.stage.row()
+	d.down, d.across = f.Y.Stride*row, f.X.Stride*f.InChannels
+	d.levels = []level{{f.Y.Taps, f.Y.Dilation * row}, {p.Runs / f.Y.Taps, f.X.Dilation * f.InChannels}, {p.steps(), p.Step}}
+	d.shape(f.Y.Out, unit)
 	return d
 }
 

@@ -34,12 +34,14 @@ const (
 	evenTermsRow // the short form's terms in 64 bits, which lie over an even channel's column and the next
 	oddTermsRow
 	tableRows
+
+	lowBiasRow, highBiasRow = evenTermsRow, oddTermsRow // the halves of one of 64 bits
 )
 
 func newFinisher(f *filter, p Packing, e encoding) *finisher {
 	k := &finisher{filter: f, packing: p, encoding: e}
-	if f.whole != nil {
-		k.short = requant.Exact(f.whole.Sums(), requant.Output{ZeroPoint: int(f.Out.ZeroPoint()), Min: int(f.Clamp.Min), Max: int(f.Clamp.Max)})
+	if f.whole != nil && f.Out.Type == tensor.Int8 && !f.hasWideBias() {
+		k.short = requant.Exact(f.whole.sums, requant.Output{ZeroPoint: int(f.Out.ZeroPoint()), Min: int(f.Clamp.Min), Max: int(f.Clamp.Max)})
 	}
 	return k
 }
@@ -62,22 +64,29 @@ func (k *finisher) table() Constant {
 	if k.whole == nil {
 		data := make([]byte, 4*k.stride())
 		for channel := range k.OutChannels {
-			copy(data[4*k.packing.column(channel):], k.RawBias(channel))
+			binary.LittleEndian.PutUint32(data[4*k.packing.column(channel):], uint32(k.bias.Bits(channel)))
 		}
 		return Constant{tensor.Float32, data}
 	}
 	data := make([]byte, 4*tableRows*k.stride())
-	for channel, weights := range k.whole.Weights {
+	for channel, weights := range k.whole.weights {
 		column := k.packing.column(channel)
 		set := func(row int, v int32) { binary.LittleEndian.PutUint32(data[4*(row*k.stride()+column):], uint32(v)) }
 		// Inputs keep their zero point, so its products are taken off here. Both may wrap, and the sum is still right.
-		start := k.whole.Bias[channel]
+		start, bias, m := int32(0), k.bias.Bits(channel), k.Rescale[channel]
 		for _, w := range weights {
 			start -= int32(w) * (k.In.ZeroPoint() + k.encoding.offset())
 		}
-		set(startRow, start)
+		if k.hasWideBias() {
+			set(startRow, start)
+			set(multiplierRow, int32(min((int(m.M)+1<<15)>>16, 0x7fff)))
+			set(shiftRow, int32(max(14-m.Shift, 0)))
+			set(lowBiasRow, int32(bias))
+			set(highBiasRow, int32(bias>>32))
+			continue
+		}
+		set(startRow, start+int32(bias))
 		if k.short == nil {
-			m := k.Rescale[channel]
 			set(multiplierRow, m.M)
 			set(shiftRow, int32(max(-m.Shift, 0)))
 			set(termRow, int32(max(m.Shift, 0)))
@@ -104,12 +113,18 @@ func (k *finisher) write(c code, results []result) {
 		}
 		return
 	}
+	if k.Out.Type == tensor.Int16 {
+		for _, r := range results {
+			c.store(c.part(c.Cast("arith.trunci", k.clamp(c, k.scale(c, r.sum, r.table)), mlir.I16), 0, r.count), r.out)
+		}
+		return
+	}
 	for four := range slices.Chunk(results, 4) {
 		var scaled []value
 		for _, r := range four {
 			scaled = append(scaled, k.scale(c, r.sum, r.table))
 		}
-		storeBytes(c, k.clampBytes(c, narrow(c, scaled)), four)
+		storeBytes(c, k.clamp(c, narrow(c, scaled)), four)
 	}
 }
 
@@ -127,7 +142,7 @@ func (k *finisher) clampReal(c code, x value) value {
 	return x
 }
 
-func (k *finisher) clampBytes(c code, x value) value {
+func (k *finisher) clamp(c code, x value) value {
 	return c.Apply("arith.minsi", c.Apply("arith.maxsi", x, c.Splat(x, int64(k.Clamp.Min))), c.Splat(x, int64(k.Clamp.Max)))
 }
 

@@ -22,7 +22,7 @@ type Packing struct {
 	Runs, Run, Step  int // a channel has so many runs, each of so many weights, which go so many to a step
 }
 
-// PackingOf describes the first constant of a node's Layer. It reports false if there is none, and for an int8
+// PackingOf describes the first constant of a node's Layer. It reports false if there is none, and for a quantised
 // depthwise layer, whose few weights do depend on the processor.
 func PackingOf(n *backend.Node) (Packing, bool) {
 	f := filterOf(n)
@@ -41,7 +41,7 @@ func (f *filter) packing() Packing {
 		p.Runs, p.Run = f.Y.Taps, f.X.Taps*f.InChannels
 	}
 	if f.whole != nil {
-		if p.Type, p.Step = tensor.Int16, 4; f.narrow {
+		if p.Type, p.Step = tensor.Int16, 4; f.hasByteWeights() {
 			p.Type = tensor.Int8
 		}
 	}
@@ -85,7 +85,7 @@ func (f *filter) pack(p Packing, source func(k int) int) Constant {
 			if f.whole == nil {
 				weight = f.RawWeight(channel, source(k))
 			} else {
-				binary.LittleEndian.PutUint32(weight, uint32(f.whole.Weights[channel][source(k)]))
+				binary.LittleEndian.PutUint32(weight, uint32(f.whole.weights[channel][source(k)]))
 			}
 			copy(data[(first+offset)*size:][:size], weight)
 		}

@@ -134,7 +134,7 @@ func (halves) step(c code, sums []value, pixels, weights []place, _ int) []value
 		switch x, w := inputs[p], factors[h]; {
 		case c.unit.Pairs:
 			*sum = multiplyPairs(c, *sum, x, w)
-		case weights[0].memory.Element == mlir.I8: // no product of two bytes overflows 16 bits
+		case weights[0].memory.Element == mlir.I8 && pixels[0].memory.Element == mlir.I8: // no product of two bytes overflows 16 bits
 			*sum = c.add(*sum, c.Intrinsic(*sum, "aarch64.neon.saddlp", c.Apply("arith.muli", x, w)))
 		default:
 			all := c.Apply("arith.muli", c.Cast("arith.extsi", x, mlir.I32), c.Cast("arith.extsi", w, mlir.I32))

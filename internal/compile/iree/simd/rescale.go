@@ -17,7 +17,13 @@ import (
 // Where negative sums do not matter, their correction goes, and so does the doubling: (sum*M + term) >> 32 >> Shift-1.
 func (k *finisher) scale(c code, x value, table place) value {
 	row := func(row, column int) value { return c.load(table.plus(row*k.stride()+column), x.Lanes()) }
-	if k.short == nil {
+	if k.hasWideBias() { // as graph.Finish has it
+		wide := func(x value) value { return c.Cast("arith.extsi", x, mlir.I64) }
+		p := c.add(wide(x), c.Bitcast(c.zip(row(lowBiasRow, 0), row(highBiasRow, 0)), mlir.I64))
+		p = c.Apply("arith.shrsi", c.Apply("arith.muli", p, wide(row(multiplierRow, 0))), wide(row(shiftRow, 0)))
+		x = c.Cast("arith.trunci", c.Apply("arith.shrsi", c.add(p, c.Splat(p, 1)), c.Splat(p, 1)), mlir.I32)
+		return c.add(x, c.Splat(x, int64(k.Out.ZeroPoint())))
+	} else if k.short == nil {
 		x = rescale(c, c.Apply("arith.shli", x, row(termRow, 0)), row(multiplierRow, 0), row(shiftRow, 0))
 		return c.add(x, c.Splat(x, int64(k.Out.ZeroPoint())))
 	}

@@ -126,7 +126,7 @@ func (w *winograd) byBands(c winogradWriter, scratch value, parts int) {
 	from, to := c.share(w.bands(), part, parts)
 	c.between(from, to, func(band value) {
 		w.mixInputs(c.code, c.in, band, mixed)
-		c.blocks(w.channels, w.block(), c.index(0), c.index(w.blocks()), func(channel value, count int) { w.convolve(c, mixed, band, channel, count) })
+		c.allBlocks(w.channels, w.block(), func(channel value, count int) { w.convolve(c, mixed, band, channel, count) })
 	})
 }
 
@@ -260,7 +260,7 @@ func (w *winograd) multiply(c code, inputs, factors, sums, next place, vectors i
 
 func (w *winograd) unmix(c winogradWriter, band, channel value, count int) {
 	w.eachSquare(c.code, band, func(i, n, y, x value) {
-		c.blocks(count, w.lanes, c.index(0), c.index(ceilDiv(count, w.lanes)), func(lane value, count int) {
+		c.allBlocks(count, w.lanes, func(lane value, count int) {
 			var square []value
 			for term := range 16 {
 				square = append(square, c.load(c.stride(c.stride(c.sums, i, w.block()), lane, 1).plus(term*w.band*w.block()), w.lanes))
