@@ -60,12 +60,6 @@ func (f *function) pointwise(n *backend.Node, kernel expr.Kernel, source func(*e
 	}), true
 }
 
-// looksUp reports whether a kernel does little but look each input up in a table. IREE's gathers take twice as long as a loop.
-func looksUp(kernel expr.Kernel) bool {
-	e := kernel[0].Value
-	return len(kernel) == 1 && e.Op == expr.OpLoad && e.Array.Data != nil && len(kernel[0].Schedule().Steps) < 8
-}
-
 // wholeAxes reports whether e is a load whose every index is one of the axes, over all of its size. If so, it gives the
 // array's shape without its sizes of 1, and the axis that indexes each dimension of that.
 func wholeAxes(e *expr.Expr, axes []*expr.Expr, shape tensor.Shape) (view tensor.Shape, loops []int, whole bool) {

@@ -197,7 +197,7 @@ func (f *function) node(n *backend.Node) (mlir.Value, Form) {
 	if check != nil {
 		return f.checked(n, check, f.loops(n, kernel, n.Outputs[0])), Loops
 	}
-	if f.options.Codegen.Hosted && (!f.hasVectors() || !looksUp(kernel)) {
+	if f.options.Codegen.Hosted {
 		if out, ok := f.pointwise(n, kernel, func(a *expr.Array) mlir.Value { return f.array(n, a) }); ok {
 			return out, Pointwise
 		}

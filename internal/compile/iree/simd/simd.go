@@ -1,6 +1,6 @@
-// Package simd writes a graph's convolutions and products for a host's vector registers, in MLIR.
+// Package simd writes a graph's convolutions, products and tables for a host's vector registers, in MLIR.
 //
-// A kernel computes tile after tile: some pixels by some vectors of output channels, whose sums stay in registers.
+// Most kernels compute tile after tile: some pixels by some vectors of output channels, whose sums stay in registers.
 //
 //	input --stage.go--> image with borders --tiles.go, products.go--> sums --finish.go--> output
 //
@@ -47,6 +47,8 @@ const (
 func Layer(n *backend.Node, unit Unit) []Dispatch {
 	if p := newProduct(n, unit); p != nil {
 		return p.dispatches()
+	} else if l := newLookup(n, unit); l != nil {
+		return l.dispatches()
 	}
 	f := filterOf(n)
 	switch {
