@@ -14,10 +14,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ireego/ireego/internal/compile"
+	"github.com/ireego/ireego/internal/compile/backend"
 	"github.com/ireego/ireego/internal/compile/front/onnx/onnxtest"
 	"github.com/ireego/ireego/internal/compile/front/tflite"
 	"github.com/ireego/ireego/internal/compile/front/tflite/tflitetest"
 	"github.com/ireego/ireego/internal/compile/graph"
+	"github.com/ireego/ireego/internal/compile/iree/simd"
 	"github.com/ireego/ireego/internal/compile/manifest"
 	"github.com/ireego/ireego/internal/emit/gopkg"
 	"github.com/ireego/ireego/internal/target"
@@ -130,6 +132,39 @@ func TestPureGoIsEachOperatorsDefinition(t *testing.T) {
 		g, err := tflite.Read(tflitetest.Write(layer.Subgraph), tflite.Options{})
 		require.NoError(t, err)
 		b.add(layer.Name, 0, g, func(i int) (inputs, outputs []tensor.Tensor) { return layer.Calls[i].Inputs, layer.Calls[i].Outputs })
+	}
+	b.check(t)
+}
+
+// Each layer's weights are an output too, so that they are needed both packed and as they are.
+func TestPureGoUnpacksTheKernelsWeights(t *testing.T) {
+	var b batch
+	random := rand.New(rand.NewPCG(3, 4))
+	floats := func(shape ...int) *graph.Tensor { return &graph.Tensor{Type: tensor.Float32, Shape: shape} }
+	constant := func(shape ...int) *graph.Tensor {
+		return &graph.Tensor{Type: tensor.Float32, Shape: shape, Data: tflitetest.Values(random, tensor.Float32, shape).Data}
+	}
+	for range 4 {
+		in, out, groups, clamp := 5+random.IntN(20), 5+random.IntN(40), 1+random.IntN(2), graph.FullRange(tensor.Float32)
+		window := graph.Window{StrideH: 1, StrideW: 1, DilationH: 1, DilationW: 1 + random.IntN(2)}
+		image := func(channels int) *graph.Tensor { return floats(1, 7, 6+2*window.DilationW, channels) }
+		for _, n := range []*graph.Node{
+			{Op: &graph.Dense{Clamp: clamp}, Inputs: []*graph.Tensor{floats(50, in), constant(out, in), constant(out)}, Outputs: []*graph.Tensor{floats(50, out)}},
+			{
+				Op:     &graph.Conv{Window: window, Groups: groups, Clamp: clamp},
+				Inputs: []*graph.Tensor{image(groups * in), constant(groups*out, 2, 3, in), constant(groups * out)}, Outputs: []*graph.Tensor{floats(1, 6, 6, groups*out)},
+			},
+			{
+				Op:     &graph.Depthwise{Window: window, Clamp: clamp},
+				Inputs: []*graph.Tensor{image(in), constant(1, 2, 3, groups*in), constant(groups * in)}, Outputs: []*graph.Tensor{floats(1, 6, 6, groups*in)},
+			},
+		} {
+			_, packed := simd.PackingOf(backend.Bind(n)[0])
+			require.True(t, packed)
+			b.interpreted(n.Op.Kind(), &graph.Graph{
+				Inputs: []graph.Port{{Tensor: n.Inputs[0]}}, Outputs: []graph.Port{{Tensor: n.Outputs[0]}, {Tensor: n.Inputs[1]}}, Nodes: []*graph.Node{n},
+			})
+		}
 	}
 	b.check(t)
 }
