@@ -142,7 +142,8 @@ func worthCompiling(f *front.File, o Options, list []Processor) ([]Processor, er
 	same := func(_, _ Processor) bool { return o.Generic || !model.MultipliesBytes }
 	if g := model.Graph; g != nil && g.Imports() == nil {
 		macs := map[tensor.Type]int64{}
-		if countMACs(macs, g, 1); macs[tensor.Int8]+macs[tensor.Uint8] > 0 {
+		countMACs(macs, g, 1)
+		if delete(macs, tensor.Float32); len(macs) > 0 {
 			simplify(g, o)
 			kernels := func(p Processor) []byte {
 				o.Codegen = p.Codegen

@@ -8,6 +8,7 @@ import (
 	"github.com/ireego/ireego/internal/compile/backend"
 	"github.com/ireego/ireego/internal/compile/graph"
 	"github.com/ireego/ireego/internal/compile/iree/simd"
+	"github.com/ireego/ireego/internal/tensor"
 )
 
 // Constant is an element of the code's variable weights, as it is stored.
@@ -58,7 +59,7 @@ func (w *weights) addFor(n *graph.Node, data []byte, width int) *block {
 	}
 	bound := backend.Bind(n)[0]
 	packing, ok := simd.PackingOf(bound)
-	if !ok {
+	if !ok || width != 1 && packing.Type != tensor.Float32 { // the generated code unpacks bytes and floats
 		return w.add(data, width)
 	}
 	p := Packed{Packing: packing, PerChannel: packing.Runs * packing.Run, PerWeight: 1}
