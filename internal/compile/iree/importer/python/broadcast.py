@@ -32,6 +32,10 @@ def trial_shapes(model: onnx.ModelProto) -> dict[str, list[int]]:
     return {}
 
 
+def is_open(value: onnx.ValueInfoProto) -> bool:
+    return not all(dim.HasField("dim_value") for dim in value.type.tensor_type.shape.dim)
+
+
 def stretched_axes(node: onnx.NodeProto, operand: list[int], result: list[int]) -> list[int]:
     """Counted from the last, as broadcasting does."""
     last = -2 if node.op_type == "MatMul" else 0
@@ -42,6 +46,8 @@ def reveal_broadcasts(model: onnx.ModelProto, tried: dict[str, list[int]]) -> No
     """Takes a model whose shapes have been inferred. A Squeeze and an Unsqueeze turn an unknown size into a 1."""
     graph = model.graph
     types = {value.name: value.type for value in graph.value_info}
+    # A stride shrinks a small trial's sizes to 1, which then stretches to any fixed size by chance.
+    is_small = not any(TRIAL_SIZES[0] in tried.get(value.name, []) for value in graph.input if is_open(value))
     nodes: list[onnx.NodeProto] = []
     for node in graph.node:
         for i, name in enumerate(node.input if node.op_type in BROADCASTING and node.output[0] in tried else []):
@@ -49,6 +55,8 @@ def reveal_broadcasts(model: onnx.ModelProto, tried: dict[str, list[int]]) -> No
             if not dims or name not in tried or (node.op_type, i) == ("Expand", 1):
                 continue
             stretched = stretched_axes(node, tried[name], tried[node.output[0]])
+            if is_small and (result := types.get(node.output[0], onnx.TypeProto()).tensor_type.shape.dim):
+                stretched = [axis for axis in stretched if not result[axis].HasField("dim_value")]
             if hidden := [len(dims) + axis for axis in stretched if not dims[axis].HasField("dim_value")]:
                 axes, squeezed, revealed = (f"{name}.broadcast.{len(nodes)}.{step}" for step in range(3))
                 graph.initializer.append(numpy_helper.from_array(np.array(hidden, np.int64), axes))

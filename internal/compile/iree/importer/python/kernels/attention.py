@@ -1,7 +1,7 @@
 """Attention, softmax(q k * scale + mask) v, as one kernel that never stores the scores.
 
 A vector's lanes are queries, so a softmax needs nothing across lanes, and k and v are read one number at a time. That
-suits any strides, so the transposes before them are never done.
+suits any strides, so the transposes around it are never done.
 
     for each head, and each block of queries:                   a workgroup
         for each chunk of keys:
@@ -9,217 +9,155 @@ suits any strides, so the transposes before them are never done.
             weights = exp(scores - greatest); what is summed already shrinks to match
             sums += v x weights
         store sums / the total of the weights
-
-The nodes that it stands for stay in the graph for their checks, and IREE drops their work.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-import onnx
-from mend.builder import Site, Value
 
-from . import llvm
-from .dispatch import Kernel, Size, pieces, times
+from .dispatch import Kernel, Vectors, pieces
 from .elements import exp
-from .rewrite import Rewrite, follows, sizes
+from .llvm import Memory, Value, vector
+from .products import Product
+from .views import Matrix, View, copy, on_stack, split_workgroup, strides_of
 
-FLOAT = onnx.TensorProto.FLOAT
-KEYS, CHUNK = 4, 128  # in a tile, and between two rescalings
-DEEPEST = 256  # a block's queries and sums are on the stack
-Row = list[llvm.Value]  # a number for each query of a block
-
-
-@dataclass
-class View:
-    """An operand, as the transpose of what is stored."""
-
-    stored: Value
-    order: list[int]
-
-    def shape(self, operand: int, rank: int) -> list[Size]:
-        stored = sizes(self.stored, operand)
-        return [*[1] * (rank - len(stored)), *(stored[axis] for axis in self.order)]
-
-    def strides(self, operand: int, rank: int) -> list[Size]:
-        stored = sizes(self.stored, operand)
-        strides = [0 if stored[axis] == 1 else times(*stored[axis + 1 :]) for axis in self.order]
-        return [*[0] * (rank - len(stored)), *strides]
-
-
-def view(rewrite: Rewrite, x: Value) -> View:
-    source = rewrite.source(x, "Transpose")
-    if source and source.get("perm") and source[0].is_ranked:
-        return View(source[0], source.get("perm"))
-    return View(x, list(range(len(x.shape))))
-
-
-def scaled_product(rewrite: Rewrite, x: Value) -> tuple[Site, float] | None:
-    scale = 1.0
-    if step := rewrite.source(x, "Mul", "Div"):
-        if (factor := step[1].constant) is None or factor.size != 1 or not factor.all():
-            return None
-        x, scale = step[0], factor.item() if step.operator == "Mul" else 1 / factor.item()
-    product = rewrite.source(x, "MatMul")
-    return (product, scale) if product else None
-
-
-def attention(rewrite: Rewrite, site: Site) -> bool:
-    """Takes the second product."""
-    scores, stated, masks = rewrite.softmax_input(site[0]), site.result.shape, []
-    rank = len(stated)
-    if not scores or site.result.element != FLOAT or rank < 2:
-        return False
-    if masking := rewrite.source(scores, "Add"):
-        scores, *masks = sorted((masking[0], masking[1]), key=lambda x: not scaled_product(rewrite, x))
-    if not (found := scaled_product(rewrite, scores)):
-        return False
-    operands = [found[0][0], found[0][1], site[1], *masks]
-    if not all(x.is_ranked and x.name not in rewrite.unstored for x in operands) or any(
-        len(x.shape) != rank for x in operands[:3]
-    ):
-        return False
-    views = [view(rewrite, x) for x in operands]
-    q, k, v, *_ = shapes = [x.shape(i, rank) for i, x in enumerate(views)]
-    depth, width = q[-1], v[-1]
-    if (
-        not isinstance(depth, int)
-        or not isinstance(width, int)
-        or not 0 < min(depth, width) <= max(depth, width) <= DEEPEST
-    ):
-        return False
-    heads = [next((shape[axis] for shape in shapes if shape[axis] != 1), 1) for axis in range(rank - 2)]
-    widens = any(mask[axis] != 1 == size for mask in shapes[3:] for axis, size in ((-2, q[-2]), (-1, k[-1])))
-    kernel = Kernel("attention", [*heads, q[-2], width])
-    if widens or not follows(stated, kernel.shape):
-        return False
-    Attention(kernel, rewrite.vectors.lanes, views, depth, width).write(found[1])
-    result = rewrite.call(site, kernel, [x.stored for x in views], FLOAT, stated)
-    rewrite.give(site, site.result.name, result, twin=False)
-    return True
+CHUNK = 64  # keys between two rescalings, at most
+Row = list[Value]  # a number for each query of a block
 
 
 @dataclass
-class Matrix:
-    """One head's share of an operand."""
+class Mask:
+    """It is added to the scores, unless it chooses between them and a number."""
 
-    start: llvm.Memory
-    rows: llvm.Value
-    columns: llvm.Value
-    row_stride: llvm.Value
-    column_stride: llvm.Value
+    fill: float | None = None
+    keeps: bool = True  # the score where it is true
 
-    def at(self, row: llvm.Value, column: llvm.Value) -> llvm.Value:
-        return (self.start + (row * self.row_stride + column * self.column_stride)).load()
+    def apply(self, score: Value, mask: Value) -> Value:
+        if self.fill is None:
+            return score + mask
+        is_true = mask.like(0) < mask
+        return is_true.choose(score, self.fill) if self.keeps else is_true.choose(score.like(self.fill), score)
 
 
 class Attention:
-    def __init__(self, kernel: Kernel, lanes: int, views: list[View], depth: int, width: int) -> None:
-        self.code, self.lanes, self.depth, self.width = kernel.code, lanes, depth, width
-        self.block, rank = 2 * lanes, len(kernel.shape)
-        blocks = pieces(kernel.shape[-2], self.block)
-        kernel.work = times(*kernel.shape[:-2], blocks)
-        rest = self.code.workgroup()
-        places: list[llvm.Value] = []
-        for size in map(kernel.size, [blocks, *reversed(kernel.shape[:-2])]):
-            places.insert(0, rest - rest // size * size)
-            rest //= size
-        self.first, matrices = places.pop() * self.block, []
-        for i, x in enumerate(views):
-            shape, strides = ([*map(kernel.size, part)] for part in (x.shape(i, rank), x.strides(i, rank)))
-            start = self.code.binding(i)
-            for place, size, stride in zip(places, shape, strides, strict=False):
-                start += place.at_most(size - 1) * stride
-            matrices.append(Matrix(start, shape[-2], shape[-1], strides[-2], strides[-1]))
-        self.q, self.k, self.v, *self.masks = matrices
-        self.masks_by_query = any(x.shape(3, rank)[-2] != 1 for x in views[3:])
-        head = self.code.workgroup() // kernel.size(blocks)
-        self.out = self.code.binding(len(views)) + (head * self.q.rows + self.first) * width
-        self.queries, self.sums = (self.code.stack(n * self.block, "f32") for n in (depth, width))
-        self.scores = self.code.stack(CHUNK * self.block, "f32")
+    """The kernel's operands are q, k, v, the masks and the factors."""
+
+    def __init__(
+        self, kernel: Kernel, vectors: Vectors, views: list[View], masks: list[Mask], depth: int, width: int
+    ) -> None:
+        self.kernel, self.code, self.views, self.masks = kernel, kernel.code, views, masks
+        self.lanes, self.depth, self.width, self.product = vectors.lanes, depth, width, Product(vectors.lanes)
+        self.vectors = 4 if vectors.registers >= 8 * vectors.lanes else 2
+        self.block, self.tile = self.vectors * self.lanes, min(8, (vectors.registers - 2) // self.vectors - 1)
+        self.chunk = CHUNK // self.tile * self.tile
+        self.queries, self.sums = (on_stack(self.code, n, self.block) for n in (depth, width))
+        self.scores = on_stack(self.code, self.chunk, self.block)
 
     def filled(self, number: float) -> Row:
-        return [self.code.constant(number, llvm.vector(self.lanes))] * 2
+        return [self.code.constant(number, vector(self.lanes))] * self.vectors
 
-    def load(self, memory: llvm.Memory, row: llvm.Value) -> Row:
-        return [(memory + (row * self.block + lane)).load(llvm.vector(self.lanes)) for lane in (0, self.lanes)]
+    def row(self, matrix: Matrix, row: Value) -> list[Memory]:
+        return [matrix.at(row, v * self.lanes) for v in range(self.vectors)]
 
-    def store(self, memory: llvm.Memory, row: llvm.Value, values: Row) -> None:
-        for lane, x in zip((0, self.lanes), values, strict=True):
-            (memory + (row * self.block + lane)).store(x)
+    def load(self, matrix: Matrix, row: Value) -> Row:
+        return [memory.load(vector(self.lanes)) for memory in self.row(matrix, row)]
 
-    def write(self, scale: float) -> None:
-        code, keys = self.code, self.k.columns
-        with code.each(0, self.block) as query, code.each(0, self.depth) as d:
-            x = self.q.at((self.first + query).at_most(self.q.rows - 1), d)
-            (self.queries + (d * self.block + query)).store(x * scale)
+    def store(self, matrix: Matrix, row: Value, values: Row) -> None:
+        for memory, x in zip(self.row(matrix, row), values, strict=True):
+            memory.store(x)
+
+    def write(self, order: list[int], divisors: list[bool]) -> None:
+        """Takes the order in which it sees the result's axes, and whether each factor divides."""
+        kernel, code, rank = self.kernel, self.code, len(order)
+        *stack, queries, _ = shape = [kernel.shape[axis] for axis in order]
+        *places, block = split_workgroup(kernel, [*stack, pieces(queries, self.block)])
+        q, self.k, self.v, *masks = (
+            Matrix.of(kernel, code.binding(i), x.shape(i, rank), x.strides(i, rank), places)
+            for i, x in enumerate(self.views)
+        )
+        out = Matrix.of(kernel, code.binding(len(self.views) + len(divisors)), shape, strides_of(kernel.shape, order), places)
+        first, scale = block * self.block, code.constant(1, "f32")
+        self.count = (q.rows - first).at_most(self.block)
+        for i, divides in enumerate(divisors, len(self.views)):
+            scale = scale / code.binding(i).load() if divides else scale * code.binding(i).load()
+        self.terms: list[tuple[Matrix, Matrix | None]] = []
+        for mask, x in zip(masks, self.views[3:], strict=True):
+            steps = [(size < 2).choose(code.constant(0), step) for size, step in ((mask.rows, mask.row_stride), (mask.columns, mask.column_stride))]
+            stretched = replace(mask, row_stride=steps[0], column_stride=steps[1])
+            turned = on_stack(code, self.chunk, self.block) if x.shape(0, rank)[-2] != 1 else None
+            self.terms.append((stretched.part(first, 0, self.count, self.k.columns), turned))
+
+        self.clear(self.sums)
+        with code.when(self.count < self.block):  # or the lanes that are left over might hold denormals, which are slow
+            for matrix in self.queries, *(turned for _, turned in self.terms if turned):
+                self.clear(matrix)
+        copy(q.part(first, 0, self.count, self.queries.rows), self.queries.turned(), self.lanes, turns=True)
+        with code.each(0, self.depth) as d:
+            self.store(self.queries, d, [x * scale.spread(self.lanes) for x in self.load(self.queries, d)])
+        start = self.filled(float(np.finfo(np.float32).min)) + self.filled(0)
+        totals = code.fold((self.k.columns + (self.chunk - 1)) // self.chunk, start, self.add_chunk)[self.vectors :]
+        factors = [x.like(1) / x.at_least(1) for x in totals]  # the greatest weight is 1, unless no key counts
         with code.each(0, self.width) as d:
-            self.store(self.sums, d, self.filled(0))
+            self.store(self.sums, d, [x * factor for x, factor in zip(self.load(self.sums, d), factors, strict=True)])
+        target = out.part(first, 0, self.count, self.sums.rows).turned()
+        copy(replace(self.sums, columns=self.count), target, self.lanes, turns=True)
 
-        def chunk(number: llvm.Value, state: Row) -> Row:
-            start, before = number * CHUNK, state[:2]
-            count = (keys - start).at_most(CHUNK)
-            top = code.fold((count + (KEYS - 1)) // KEYS, before, lambda i, top: self.score(start, i * KEYS, top))
-            shrink = [exp(old - new) for old, new in zip(before, top, strict=True)]
+    def clear(self, matrix: Matrix) -> None:
+        with self.code.each(0, matrix.rows) as row:
+            self.store(matrix, row, self.filled(0))
 
-            def weigh(key: llvm.Value, totals: Row) -> Row:
-                weights = [exp(x - most) for x, most in zip(self.load(self.scores, key), top, strict=True)]
-                self.store(self.scores, key, weights)
-                return [total + x for total, x in zip(totals, weights, strict=True)]
+    def add_chunk(self, number: Value, state: Row) -> Row:
+        """The state is the greatest score so far, and then the total of the weights."""
+        code, start, before = self.code, number * self.chunk, state[: self.vectors]
+        count = (self.k.columns - start).at_most(self.chunk)
+        for mask, turned in self.terms:
+            if turned:
+                copy(mask.part(0, start, self.count, count), turned.turned(), self.lanes, turns=True)
+        tiles = (count + (self.tile - 1)) // self.tile
+        top = code.fold(tiles, before, lambda i, top: self.score(start, count, i * self.tile, top))
+        shrink = [exp(old - new) for old, new in zip(before, top, strict=True)]
 
-            totals = code.fold(count, [total * x for total, x in zip(state[2:], shrink, strict=True)], weigh)
-            whole = self.width // KEYS * KEYS
-            with code.each(0, whole, KEYS) as d:
-                self.add_values(start, count, [d + i for i in range(KEYS)], shrink)
-            if whole < self.width:
-                self.add_values(start, count, [code.constant(d) for d in range(whole, self.width)], shrink)
-            return top + totals
+        def weigh(key: Value, totals: Row) -> Row:
+            weights = [exp(x - most) for x, most in zip(self.load(self.scores, key), top, strict=True)]
+            self.store(self.scores, key, weights)
+            return [total + x for total, x in zip(totals, weights, strict=True)]
 
-        lowest = float(np.finfo(np.float32).min)
-        totals = code.fold((keys + (CHUNK - 1)) // CHUNK, self.filled(lowest) + self.filled(0), chunk)[2:]
-        with code.each(0, self.width) as d:  # the greatest weight is 1, unless there are no keys
-            self.store(self.sums, d, [x / n.at_least(1) for x, n in zip(self.load(self.sums, d), totals, strict=True)])
-        with code.each(0, (self.q.rows - self.first).at_most(self.block)) as query, code.each(0, self.width) as d:
-            (self.out + (query * self.width + d)).store((self.sums + (d * self.block + query)).load())
+        totals = code.fold(count, [total * x for total, x in zip(state[self.vectors :], shrink, strict=True)], weigh)
+        groups = math.ceil(self.width / self.tile)
+        narrow, wider = divmod(self.width, groups)
+        for first, end, step in (0, wider * (narrow + 1), narrow + 1), (wider * (narrow + 1), self.width, narrow):
+            if first < end:
+                with code.each(first, end, step) as d:
+                    self.add_values(start, count, [d + i for i in range(step)], shrink)
+        return top + totals
 
-    def products(self, numbers: list[llvm.Value], row: Row, sums: Row) -> Row:
-        factors = [x.spread(self.lanes) for x in numbers]
-        return [factors[i // 2].call("fmuladd", row[i % 2], total) for i, total in enumerate(sums)]
-
-    def score(self, start: llvm.Value, first: llvm.Value, top: Row) -> Row:
+    def score(self, start: Value, count: Value, first: Value, top: Row) -> Row:
         """Stores a tile of scores, and returns the greatest so far. The last tile repeats its last key."""
-        keys = [(start + first + i).at_most(self.k.columns - 1) for i in range(KEYS)]
-        unrolled = math.gcd(self.depth, 4)
+        keys, unrolled = [(first + i).at_most(count - 1) for i in range(self.tile)], math.gcd(self.depth, 2)
+        columns = [self.k.at(0, start + key) for key in keys]
 
-        def step(i: llvm.Value, sums: Row) -> Row:
+        def step(i: Value, sums: Row) -> Row:
             for d in (i * unrolled + j for j in range(unrolled)):
-                sums = self.products([self.k.at(d, key) for key in keys], self.load(self.queries, d), sums)
+                numbers = [column + d * self.k.row_stride for column in columns]
+                sums = self.product.step(sums, numbers, self.row(self.queries, d))
             return sums
 
-        sums = self.code.fold(self.depth // unrolled, self.filled(0) * KEYS, step)
+        sums = self.code.fold(self.depth // unrolled, self.filled(0) * self.tile, step)
         for i, key in enumerate(keys):
-            row = sums[2 * i : 2 * i + 2]
-            for mask in self.masks:
-                row = [x + term for x, term in zip(row, self.terms(mask, key), strict=True)]
+            row = sums[i * self.vectors : (i + 1) * self.vectors]
+            for mask, (given, turned) in zip(self.masks, self.terms, strict=True):
+                terms = self.load(turned, key) if turned else [given.at(0, start + key).load().spread(self.lanes)] * len(row)
+                row = list(map(mask.apply, row, terms))
             self.store(self.scores, first + i, row)
             top = [most.at_least(x) for most, x in zip(top, row, strict=True)]
         return top
 
-    def terms(self, mask: Matrix, key: llvm.Value) -> Row:
-        column, zero = key.at_most(mask.columns - 1), self.code.constant(0)
-        if not self.masks_by_query:
-            return [mask.at(zero, column).spread(self.lanes)] * 2
-        gathered = self.code.stack(self.block, "f32")
-        for query in range(self.block):
-            (gathered + query).store(mask.at((self.first + query).at_most(mask.rows - 1), column))
-        return self.load(gathered, zero)
-
-    def add_values(self, start: llvm.Value, count: llvm.Value, columns: list[llvm.Value], shrink: Row) -> None:
-        def step(key: llvm.Value, sums: Row) -> Row:
-            return self.products([self.v.at(start + key, d) for d in columns], self.load(self.scores, key), sums)
+    def add_values(self, start: Value, count: Value, columns: list[Value], shrink: Row) -> None:
+        def step(key: Value, sums: Row) -> Row:
+            return self.product.step(sums, [self.v.at(start + key, d) for d in columns], self.row(self.scores, key))
 
         before = [x * factor for d in columns for x, factor in zip(self.load(self.sums, d), shrink, strict=True)]
         sums = self.code.fold(count, before, step)
         for i, d in enumerate(columns):
-            self.store(self.sums, d, sums[2 * i : 2 * i + 2])
+            self.store(self.sums, d, sums[i * self.vectors : (i + 1) * self.vectors])

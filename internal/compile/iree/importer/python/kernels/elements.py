@@ -20,14 +20,12 @@ def polynomial(x: Value, coefficients: Sequence[float]) -> Value:
 
 
 def exp(x: Value) -> Value:
-    """Is 2^n e^r, with r within half of ln 2. It gives 0 below e^-87.7, and stops growing at e^88."""
-    high = 355 / 512  # its product with n is exact
-    x = x.at_least(-88).at_most(88)
-    shifted = x.call("fmuladd", 1 / math.log(2), WHOLE)
-    n = shifted - WHOLE
-    r = n.call("fmuladd", high - math.log(2), n.call("fmuladd", -high, x))
-    power = (shifted.convert("bitcast", x.of("i32")) + 127).apply("shl", 23).convert("bitcast", x.kind)
-    return polynomial(r, [1 / math.factorial(k) for k in range(8)]) * power
+    """Takes no positive number. It is 2^n 2^f, with f within a half, and gives 0 below e^-87.7."""
+    x, bias = x.at_least(-88), WHOLE + 127
+    shifted = x.call("fmuladd", 1 / math.log(2), bias)
+    fraction = x.call("fmuladd", 1 / math.log(2), x.like(bias) - shifted)
+    power = shifted.convert("bitcast", x.of("i32")).apply("shl", 23).convert("bitcast", x.kind)
+    return polynomial(fraction, [1, 0.693147, 0.24022242, 0.055507336, 0.009671513, 0.0013264727]) * power
 
 
 def sigmoid(x: Value) -> Value:
@@ -35,20 +33,20 @@ def sigmoid(x: Value) -> Value:
     return (x < 0).choose(small, 1) / (small + 1)
 
 
+def s_curve(x: Value, end: float, above: Sequence[float], below: Sequence[float]) -> Value:
+    """An odd function that is 1 from its end on. The quotients were fitted for a relative error of 4e-7 in float32."""
+    square = (x * x).at_most(end * end)
+    return (x * polynomial(square, above) / polynomial(square, below)).at_least(-1).at_most(1)
+
+
 def tanh(x: Value) -> Value:
-    """Near 0 the quotient would lose its digits, so the series serves there."""
-    small = exp(x.call("fabs") * -2)
-    far = ((x.like(1) - small) / (small + 1)).call("copysign", x)
-    return (x.call("fabs") < 0.125).choose(x * polynomial(x * x, [1, -1 / 3, 2 / 15, -17 / 315]), far)
+    above = [1, 0.13381033, 0.0034955968, 2.0609215e-05, 1.3354826e-08]
+    return s_curve(x, 9, above, [1, 0.46714348, 0.025877016, 0.00032856487, 7.77663e-07])
 
 
 def erf(x: Value) -> Value:
-    """Formula 7.1.26 of Abramowitz and Stegun, good to 1.5e-7, and the series near 0."""
-    t, square = x.like(1) / x.call("fabs").call("fmuladd", 0.3275911, 1), x * x
-    tail = t * polynomial(t, [0.254829592, -0.284496736, 1.421413741, -1.453152027, 1.061405429])
-    far = (x.like(1) - tail * exp(x.like(0) - square)).call("copysign", x)
-    series = [2 / math.sqrt(math.pi) * (-1) ** k / (math.factorial(k) * (2 * k + 1)) for k in range(4)]
-    return (square < 1 / 16).choose(x * polynomial(square, series), far)
+    above = [1.1283791, 0.19354396, 0.0531016, 0.003883296, 0.00028456468, 1.9867891e-06]
+    return s_curve(x, 4, above, [1, 0.5048564, 0.115349546, 0.015207156, 0.0011855592, 3.742018e-05])
 
 
 def hard_sigmoid(x: Value, alpha: float = 0.2, beta: float = 0.5) -> Value:

@@ -203,7 +203,6 @@ def write_preparation(kernel: Kernel, pixel: Pixel, lanes: int) -> None:
             whole, [code.constant(0, vector(lanes, "i32"))], lambda i, s: [s[0] + move(i * lanes, lanes)]
         )
         if rest := pixel.depth % lanes:
-            x = move(code.constant(whole * lanes), rest)
-            sums += x.pick([min(lane, rest) for lane in range(lanes)], x.like(0))
+            sums += move(code.constant(whole * lanes), rest).widen(lanes)
         if pixel.summed:
             (out + (row * pixel.apart + pixel.filled)).store(sums.across(llvm.Value.__add__) - given * pixel.depth)

@@ -6,10 +6,10 @@ import numpy as np
 import onnx
 from mend.builder import Site, Value
 
+from . import winograd
 from .dispatch import Kernel, Size, times
 from .finish import BIAS, Finish
 from .fusion import Fusion
-from .light import write_softmax
 from .panels import pack, padded
 from .products import Depthwise, Product
 from .rewrite import Rewrite, channels_last, follows, sizes
@@ -75,6 +75,9 @@ def convolution(rewrite: Rewrite, site: Site) -> bool:
     if groups == filters > 1 and depth == 1:
         return slide(rewrite, site, axes, Layer(by_group(weights, 1), filters, batch), Depthwise(lanes), bias)
     weights = by_group(weights, groups)
+    if winograd.suits(layer := Layer(weights, depth, batch), axes) and (shape := lay_over(site, axes, layer)):
+        winograd.place(rewrite, site, layer, shape, bias)
+        return True
     if groups == axes[-1].dilation == 1 and not axes[-1].is_padded:  # a row of taps is one run of memory
         weights = weights.reshape(1, -1, taps[-1] * depth, filters)
     return slide(rewrite, site, axes, Layer(weights, groups * depth, batch, apart=depth), Product(lanes), bias)
@@ -122,18 +125,6 @@ def transposed_convolution(rewrite: Rewrite, site: Site) -> bool:
         bounds = [first for first, _ in cuts], [-last or np.iinfo(np.int64).max for _, last in cuts], range(1, 1 + rank)
         result = rewrite.add(site, "Slice", [result, *map(site.constant, bounds)], result.element, stated)
     finish.give(result)
-    return True
-
-
-def softmax(rewrite: Rewrite, site: Site) -> bool:
-    x = rewrite.softmax_input(site.result)
-    if not x or x.element != FLOAT or not x.is_ranked or not (length := x.shape[-1]):
-        return False
-    kernel = Kernel("softmax", sizes(x))
-    if not follows(site.result.shape, kernel.shape):
-        return False
-    write_softmax(kernel, rewrite.vectors, length)
-    rewrite.give(site, site.result.name, rewrite.call(site, kernel, [x], FLOAT, site.result.shape), twin=False)
     return True
 
 

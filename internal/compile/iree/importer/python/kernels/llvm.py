@@ -115,6 +115,10 @@ class Value:
         text = f"llvm.shufflevector {self}, {other or self} {chosen} : {self.kind}"
         return self.code.define(vector(len(chosen), element_of(self.kind)), text)
 
+    def widen(self, lanes: int) -> "Value":
+        """Adds lanes of zeros."""
+        return self.pick([min(lane, self.lanes) for lane in range(lanes)], self.like(0))
+
     def across(self, combine: Callable[["Value", "Value"], "Value"]) -> "Value":
         """Combines the lanes, whose count is a power of two, into one number."""
         x = self
@@ -143,6 +147,16 @@ class Memory:
 
     def of(self, element: str) -> "Memory":
         return Memory(self.pointer, element)
+
+    def load_some(self, mask: Value, others: Value) -> Value:
+        """Touches no lane outside the mask."""
+        operands = [self.pointer, mask, others]
+        text = f'"llvm.intr.masked.load"({names(operands)}) {UNALIGNED} : ({kinds(operands)}) -> {others.kind}'
+        return mask.code.define(others.kind, text)
+
+    def store_some(self, mask: Value, x: Value) -> None:
+        operands = [x, self.pointer, mask]
+        x.code.lines.append(f'"llvm.intr.masked.store"({names(operands)}) {UNALIGNED} : ({kinds(operands)}) -> ()')
 
     def prefetch(self) -> None:
         """The address need not be a valid one."""
@@ -188,6 +202,12 @@ class Code:
             literal = text if kind == element_of(kind) else f"dense<{text}>"
             self.entry.append(f"{value} = llvm.mlir.constant({literal} : {kind}) : {kind}")
         return self.constants[text, kind]
+
+    def first_lanes(self, count: Value, lanes: int) -> Value:
+        """A mask. The count is no greater than the lanes."""
+        kind = vector(lanes, "i32")
+        numbers = self.define(kind, f"llvm.mlir.constant(dense<{list(range(lanes))}> : {kind}) : {kind}")
+        return numbers < count.convert("trunc", "i32").spread(lanes)
 
     def index(self, x: Value | int) -> Value:
         return x if isinstance(x, Value) else self.constant(x)

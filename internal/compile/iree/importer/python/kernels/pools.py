@@ -5,12 +5,14 @@ import math
 import numpy as np
 from mend.builder import Site
 
-from .dispatch import Kernel, times
+from .dispatch import Kernel, Size, Vectors, times
 from .layers import FLOAT, is_image, slide
-from .light import write_pool
+from .llvm import Value, vector
 from .products import Depthwise, Greatest
 from .rewrite import Rewrite, channels_last, follows, sizes
 from .windows import Axis, Layer, axes_of
+
+RUN = 256  # pixels that are summed apart, so that a large image's last ones still count
 
 
 def twin_channels(rewrite: Rewrite, site: Site) -> int | None:
@@ -55,3 +57,25 @@ def global_pool(rewrite: Rewrite, site: Site) -> bool:
     write_pool(kernel, rewrite.vectors, times(*image), channels, greatest=site.operator == "GlobalMaxPool")
     rewrite.give(site, site.result.name, rewrite.call(site, kernel, [x], FLOAT, stated), twin=True)
     return True
+
+
+def write_pool(kernel: Kernel, vectors: Vectors, pixels: Size, channels: int, *, greatest: bool) -> None:
+    """A global pool, with channels last. For each image, a workgroup; each block of channels; each pixel."""
+    code, lanes = kernel.code, min(vectors.lanes, channels)
+    offsets = range(0, min(8, channels // lanes) * lanes, lanes)
+    count, width, kernel.work = kernel.size(pixels), len(offsets) * lanes, kernel.shape[0]
+    image, out = code.binding(0) + code.workgroup() * count * channels, code.binding(1) + code.workgroup() * channels
+    nothing = [code.constant(-np.inf if greatest else 0, vector(lanes))] * len(offsets)
+    combine = Value.at_least if greatest else Value.__add__
+    with code.each(0, channels, width) as block:
+        first = block.at_most(channels - width)
+
+        def add_run(run: Value, totals: list[Value]) -> list[Value]:
+            def add_pixel(i: Value, sums: list[Value]) -> list[Value]:
+                pixel = image + ((run * RUN + i) * channels + first)
+                return [combine(x, (pixel + offset).load(x.kind)) for x, offset in zip(sums, offsets, strict=True)]
+
+            return list(map(combine, totals, code.fold((count - run * RUN).at_most(RUN), nothing, add_pixel)))
+
+        for total, offset in zip(code.fold((count + (RUN - 1)) // RUN, nothing, add_run), offsets, strict=True):
+            (out + (first + offset)).store(total if greatest else total / count.convert("uitofp", "f32").spread(lanes))

@@ -101,9 +101,21 @@ class Rewrite:
         site = Site(self.scope, self.original[self.writer[x.name]])
         if site.node.domain or self.unstored.intersection(site.node.input):
             return None
-        if site.operator == "Identity":
+        if site.operator == "Identity" or (site.operator == "Cast" and site[0].element == x.element):
             return self.source(site[0], *operators)
         return site if site.operator in operators else None
+
+    def origin(self, x: Value) -> str:
+        """The first name of a value that is copied."""
+        node = self.original[self.writer[x.name]] if x.name in self.writer else None
+        if node and node.op_type in ("Identity", "Cast") and (given := Value(x.site, node.input[0])).element == x.element:
+            return self.origin(given)
+        return x.name
+
+    def number(self, x: Value) -> float | None:
+        """That of a constant with one element."""
+        is_single = x.is_ranked and all(size == 1 for size in x.shape)
+        return float(array.item()) if is_single and (array := self.constant(x)) is not None else None
 
     def constant(self, x: Value) -> np.ndarray | None:
         """Also works out one that nodes make of constants. They stay for any reader that is no kernel."""

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from mend.builder import Site
 from program import CHECK
 
-from . import integers, layers, layout, pools
-from .attention import attention
+from . import integers, layers, layout, matrices, pools, ranges, rows
+from .patterns import attention
 from .elements import FUNCTIONS
 from .rewrite import Rewrite
 
@@ -15,15 +15,19 @@ TAKERS: dict[str, list[Callable[[Rewrite, Site], bool]]] = {
     "Conv": [integers.convolution, layers.convolution],
     "ConvInteger": [integers.convolution],
     "ConvTranspose": [layers.transposed_convolution],
-    "MatMul": [integers.product, layers.product, attention],
-    "Gemm": [integers.product, layers.product],
-    "MatMulInteger": [integers.product],
+    "MatMul": [integers.product, layers.product, attention, matrices.product],
+    "Gemm": [integers.product, layers.product, matrices.product],
+    "MatMulInteger": [integers.product, matrices.integer_product],
     "AveragePool": [pools.pool],
     "MaxPool": [pools.pool],
     "GlobalAveragePool": [pools.global_pool],
     "GlobalMaxPool": [pools.global_pool],
     "Resize": [pools.enlarge],
-    "Softmax": [layers.softmax],
+    "Softmax": [rows.softmax],
+    "LayerNormalization": [rows.layer_normalisation],
+    "Div": [rows.spelled_normalisation, layout.on_twins],
+    "Mul": [rows.spelled_normalisation, layout.on_twins],
+    "DynamicQuantizeLinear": [ranges.quantise_by_range],
     "QuantizeLinear": [layout.quantiser],
     "DequantizeLinear": [layout.quantiser],
     "Squeeze": [layout.squeeze],

@@ -69,8 +69,10 @@ def dequantise_open(site: Site) -> Value | None:
 
 
 @rule("DynamicQuantizeLinear")
-def quantise_by_range(site: Site) -> list[Value]:
+def quantise_by_range(site: Site) -> list[Value] | None:
     """For a tensor of zeros, IREE divides by a scale of 0. ONNX Runtime takes 1."""
+    if site.scope.for_kernels and site[0].is_ranked and not site.node.domain:
+        return None
     x, zero = site[0], site[0].like(0)
     low, high = (site.op(f"Reduce{end}", site.op(end, x, zero), keepdims=0) for end in ("Min", "Max"))
     scale = site.op("Where", low < high, (high - low) / 255, x.like(1))
@@ -85,3 +87,14 @@ def pool(site: Site) -> Value:
     real = site.op("DequantizeLinear", site[0], site[1], site.optional(2))
     mean = site.op("AveragePool", real, **site.without("channels_last"))
     return site.op("QuantizeLinear", mean, site[3], site.optional(4))
+
+
+@rule("QLinearAdd QLinearMul QLinearSigmoid QLinearLeakyRelu QLinearGlobalAveragePool")
+def between_layers(site: Site) -> Value | None:
+    """In these terms, it can be part of a layer's kernel or share its layout."""
+    if not site.scope.for_kernels or site.get("channels_last"):
+        return None
+    last = 6 if site.operator in ("QLinearAdd", "QLinearMul") else 3
+    reals = [site.op("DequantizeLinear", site[i], site[i + 1], site.optional(i + 2)) for i in range(0, last, 3)]
+    real = site.op(site.operator.removeprefix("QLinear"), *reals, **site.without("channels_last"))
+    return site.op("QuantizeLinear", real, site[last], site.optional(last + 1) or site[0].like(0))
