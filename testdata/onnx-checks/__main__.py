@@ -13,7 +13,8 @@ A call with no colon must give ONNX Runtime's result. ONNX Runtime must refuse t
 for what it lets pass or crashes on. A file's graphs are compiled as one model, which is several times quicker.
 An input whose name is in capitals becomes a constant, with random values. The values * are all that a byte has.
 
-With a runner, which is the program in the folder runner, it makes only the right calls, on the code for that processor.
+With a runner, which is the program in the folder runner, it makes only the right calls, on the code for that processor,
+and requires that none of the heavy layers is left to IREE.
 """
 
 import argparse
@@ -35,6 +36,7 @@ sys.path.append(str(Path(__file__).parent.with_name("onnx-sweep")))
 from case import add_prefix
 
 HEADING = '<ir_version: 9, opset_import: ["" : 19, "com.microsoft" : 1]>\n'
+LEFT_TO_IREE = re.compile(rb"dispatch_\d+_(?:batch_)?(?:matmul|matvec|vecmat|mmt4d|conv|reduction|softmax)\w*")
 RANDOM = np.random.default_rng(1)
 
 
@@ -142,6 +144,9 @@ def check(path: Path, options: argparse.Namespace) -> bool:
     subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
     first_calls = {name: array for case in cases for name, array in case.inputs(case.calls[0]).items()}
     faults = 0
+    if options.runner and (left := set(LEFT_TO_IREE.findall(Path(module).read_bytes()))):
+        print(f"no kernel of ours took {left}")
+        faults += 1
     for case in cases:
         for call in case.calls:
             if not options.runner:

@@ -76,14 +76,19 @@ class Attention:
             Matrix.of(kernel, code.binding(i), x.shape(i, rank), x.strides(i, rank), places)
             for i, x in enumerate(self.views)
         )
-        out = Matrix.of(kernel, code.binding(len(self.views) + len(divisors)), shape, strides_of(kernel.shape, order), places)
+        out = Matrix.of(
+            kernel, code.binding(len(self.views) + len(divisors)), shape, strides_of(kernel.shape, order), places
+        )
         first, scale = block * self.block, code.constant(1, "f32")
         self.count = (q.rows - first).at_most(self.block)
         for i, divides in enumerate(divisors, len(self.views)):
             scale = scale / code.binding(i).load() if divides else scale * code.binding(i).load()
         self.terms: list[tuple[Matrix, Matrix | None]] = []
         for mask, x in zip(masks, self.views[3:], strict=True):
-            steps = [(size < 2).choose(code.constant(0), step) for size, step in ((mask.rows, mask.row_stride), (mask.columns, mask.column_stride))]
+            steps = [
+                (size < 2).choose(code.constant(0), step)
+                for size, step in ((mask.rows, mask.row_stride), (mask.columns, mask.column_stride))
+            ]
             stretched = replace(mask, row_stride=steps[0], column_stride=steps[1])
             turned = on_stack(code, self.chunk, self.block) if x.shape(0, rank)[-2] != 1 else None
             self.terms.append((stretched.part(first, 0, self.count, self.k.columns), turned))
@@ -147,7 +152,11 @@ class Attention:
         for i, key in enumerate(keys):
             row = sums[i * self.vectors : (i + 1) * self.vectors]
             for mask, (given, turned) in zip(self.masks, self.terms, strict=True):
-                terms = self.load(turned, key) if turned else [given.at(0, start + key).load().spread(self.lanes)] * len(row)
+                terms = (
+                    self.load(turned, key)
+                    if turned
+                    else [given.at(0, start + key).load().spread(self.lanes)] * len(row)
+                )
                 row = list(map(mask.apply, row, terms))
             self.store(self.scores, first + i, row)
             top = [most.at_least(x) for most, x in zip(top, row, strict=True)]

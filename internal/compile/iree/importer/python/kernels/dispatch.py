@@ -9,6 +9,9 @@ from program import KERNEL, builtin_type, dimensions, integer, operators, replac
 
 from .llvm import Code, Value
 
+# A dispatch has room for 32 bindings and 64 sizes.
+MOST_OPERANDS, MOST_AXES = 16, 5
+
 # A number, an operand's size as ("size", operand, axis), or one of arith's operations on two others.
 Size: TypeAlias = "int | tuple[str, Size, Size]"
 
@@ -45,6 +48,11 @@ class Vectors:
     pairs: bool  # an instruction multiplies 16-bit values and adds the products in pairs
     dot: str  # the best one that does so with four bytes: "vnni", "dotprod", "i8mm" or ""
 
+    @property
+    def fuses(self) -> bool:
+        """Whether it multiplies and adds with one rounding, as all do but an x86-64 before AVX2."""
+        return self.lanes > 4 or not self.pairs
+
 
 @dataclass
 class Kernel:
@@ -61,8 +69,9 @@ class Kernel:
         """Must be called outside any loop."""
         if isinstance(size, int):
             return self.code.constant(size)
-        self.sizes.append(size)
-        return self.code.size(len(self.sizes) - 1)
+        if size not in self.sizes:
+            self.sizes.append(size)
+        return self.code.size(self.sizes.index(size))
 
 
 def fields(kernel: Kernel, op: ir.Operation) -> dict[str, object]:

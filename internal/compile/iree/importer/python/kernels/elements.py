@@ -84,11 +84,13 @@ def cast(x: Value, to: int, **_: Any) -> Value:  # noqa: ANN401
     return x.convert("trunc", x.of("i8")).convert("sext" if to == onnx.TensorProto.INT8 else "zext", x.kind)
 
 
-def quantise(x: Value, scale: Value, zero: Value, lowest: int) -> Value:
-    """The zero point is a float. A NaN becomes the lowest byte."""
-    steps, low = x / scale, zero.like(lowest) - zero
+def quantise(steps: Value, zero: Value, lowest: int) -> Value:
+    """Takes a quotient by the scale, and the zero point as a float. A NaN becomes the lowest byte."""
+    low = zero.like(lowest) - zero
     steps = (low < steps).choose(steps, low).at_most(low + 255)
-    return (steps + WHOLE).convert("bitcast", x.of("i32")) - (low + WHOLE).convert("bitcast", x.of("i32")) + lowest
+    return (
+        (steps + WHOLE).convert("bitcast", steps.of("i32")) - (low + WHOLE).convert("bitcast", steps.of("i32")) + lowest
+    )
 
 
 # Each takes its operator's operands in order, and its attributes by name.

@@ -4,8 +4,6 @@ Its operands come last among the kernel's: a table with a row for each constant 
 tensors that the nodes read.
 """
 
-import math
-
 import numpy as np
 from mend.builder import Shape, Site, Value
 from rules.arithmetic import DIFFER
@@ -85,7 +83,7 @@ class Finish:
                 return loaded
             real = loaded.convert("sitofp" if found.stored.dtype.kind == "i" else "uitofp", vector(lanes))
             return (real - found.zero.item()) * found.scale.item()
-        is_single = math.prod(filter(None, x.shape)) == 1 and None not in x.shape
+        is_single = all(size == 1 for size in x.shape)
         return memory.load().spread(lanes) if is_single else (memory + channel).load(vector(lanes))
 
     def store(self, total: llvm.Value, channel: llvm.Value, at: llvm.Value) -> None:
@@ -114,7 +112,7 @@ class Finish:
             elif site.operator not in FUNCTIONS and (found := parameters(fusion.rewrite, site)):
                 x, (zero, scale) = known[site[0].name], (total.code.constant(n.item(), real) for n in found)
                 if site.operator == "QuantizeLinear":
-                    known[name] = quantise(x, scale, zero, np.iinfo(site.result.dtype).min)
+                    known[name] = quantise(x / scale, zero, np.iinfo(site.result.dtype).min)
                 else:
                     known[name] = (to_float(x) - zero) * scale
             elif factor_for := self.reciprocal(site):
@@ -125,7 +123,7 @@ class Finish:
         (self.out + at).store(result.convert("trunc", result.of("i8")) if self.dtype.itemsize == 1 else result)
 
     def reciprocal(self, site: Site) -> float | None:
-        """That of a constant divisor. The product may be off by a last digit, which rounding would make a whole step."""
+        """That of a constant divisor. The product may be off by a last digit, which rounding makes a whole step."""
         divisor = site[1].constant if site.operator == "Div" else None
         if divisor is None or divisor.size != 1 or not 1e-30 < abs(divisor.item()) < 1e30:
             return None

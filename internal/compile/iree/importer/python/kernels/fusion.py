@@ -7,6 +7,7 @@ import onnx
 from mend.builder import Site, Value
 from program import CHECK
 
+from .dispatch import MOST_OPERANDS
 from .elements import FUNCTIONS
 from .quantised import BYTES, parameters
 from .rewrite import Rewrite
@@ -98,6 +99,9 @@ class Fusion:
             return False
         if self.is_by_channel(x) and rewrite.constant(x) is not None:
             return True
+        operands = {y.name for site in self.sites for y in site.inputs if y and y.name not in rewrite.scope.constants}
+        if len(operands - {y.name for y in self.values}) >= MOST_OPERANDS:
+            return False
         if not self.reads_others or rewrite.writer.get(x.name, -1) >= rewrite.writer[self.layer.result.name]:
             return False
         return self.is_by_channel(x) or self.is_whole(x)
@@ -105,7 +109,7 @@ class Fusion:
     def is_by_channel(self, x: Value) -> bool:
         shape = self.layer.result.shape
         channels, first = 1 if self.twin else len(shape) - 1, len(shape) - len(x.shape)
-        return all(n == 1 or (axis == channels and n == shape[axis]) for axis, n in enumerate(x.shape, first))
+        return all(n == 1 or (n and axis == channels and n == shape[axis]) for axis, n in enumerate(x.shape, first))
 
     def is_whole(self, x: Value) -> bool:
         """Whether it has the layer's shape. An open size might hide a 1 that IREE would find out, and stretch."""

@@ -16,7 +16,7 @@ from mend.builder import Site, Value
 from onnx import helper
 
 from . import llvm
-from .dispatch import Kernel, Size, pieces, times
+from .dispatch import Kernel, Size, times
 from .finish import BIAS, SCALE, Finish
 from .fusion import Fusion
 from .layers import by_group, is_row, lay_over, rows_of
@@ -25,12 +25,12 @@ from .panels import QUAD, pack, padded
 from .products import for_bytes
 from .quantised import BYTES, quantised
 from .rewrite import Rewrite, sizes
+from .rows import each_row
 from .tiles import Tiles
 from .windows import Layer, axes_of
 
 WEIGHT_SUMS, WEIGHT_ZEROS = " sums", " zeros"  # rows of the table
 WIDEST = 1 << 14  # elements of a pixel under a window, since the one for the padding is on the stack
-PIXELS = 64  # for a workgroup that prepares them
 
 
 @dataclass
@@ -187,12 +187,11 @@ def prepared(rewrite: Rewrite, site: Site, found: Operands, pixel: Pixel) -> Val
 
 def write_preparation(kernel: Kernel, pixel: Pixel, lanes: int) -> None:
     """What lies between a group's last channel and a multiple of four is left as it is, since its weights are 0."""
-    code, count, most = kernel.code, times(*kernel.shape[:-1], pixel.groups), max(PIXELS, 16384 // pixel.depth)
-    kernel.work, start, lanes = pieces(count, most), code.workgroup() * most, 4 * lanes
+    code, lanes = kernel.code, 4 * lanes
     source, out = code.binding(0, "i8"), code.binding(2, element_for(pixel.wanted))
     given = pixel.widened(code.binding(1, "i8").load())
     shift, whole = pixel.zero(given) - given, pixel.depth // lanes
-    with code.each(start, kernel.size(count).at_most(start + most)) as row:
+    with each_row(kernel, times(*kernel.shape[:-1], pixel.groups), pixel.depth) as row:
 
         def move(first: llvm.Value, width: int) -> llvm.Value:
             x = pixel.widened((source + (row * pixel.depth + first)).load(vector(width, "i8")))

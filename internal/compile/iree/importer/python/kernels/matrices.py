@@ -13,7 +13,7 @@ import onnx
 from mend.builder import Site, Value
 
 from . import llvm
-from .dispatch import Kernel, Size, Vectors, pieces
+from .dispatch import MOST_AXES, Kernel, Size, Vectors, pieces
 from .llvm import vector
 from .products import Product
 from .rewrite import Rewrite, follows
@@ -69,7 +69,7 @@ def shape_of(site: Site, a: View, b: View) -> list[Size] | None:
     left, right = a.shape(0, rank), b.shape(1, rank)
     shape, (depth, width) = [*stack_of([left, right]), left[-2], right[-1]], right[-2:]
     is_tiny = isinstance(depth, int) and isinstance(width, int) and depth * width < FEWEST
-    return shape if follows(site.result.shape, shape) and not is_tiny and 0 not in shape else None
+    return shape if follows(site.result.shape, shape) and not is_tiny and 0 not in shape and rank <= MOST_AXES else None
 
 
 def place(rewrite: Rewrite, site: Site, a: View, b: View, shape: list[Size]) -> Value:
@@ -85,7 +85,9 @@ def write(kernel: Kernel, vectors: Vectors, views: list[View], element: str) -> 
     product, width = Product(lanes), count * lanes
     tall = shape_for(width, product, vectors).pixels
     *places, chunk, block = split_workgroup(kernel, [*stack, pieces(height, ROWS), pieces(length, width)])
-    a, b = (Matrix.of(kernel, code.binding(i), x.shape(i, rank), x.strides(i, rank), places) for i, x in enumerate(views))
+    a, b = (
+        Matrix.of(kernel, code.binding(i), x.shape(i, rank), x.strides(i, rank), places) for i, x in enumerate(views)
+    )
     out = Matrix.of(kernel, code.binding(2, element), kernel.shape, strides_of(kernel.shape, [*range(rank)]), places)
     top, left = chunk * ROWS, block * width
     rows, columns = (out.rows - top).at_most(ROWS), (out.columns - left).at_most(width)

@@ -14,8 +14,8 @@ from mend.builder import Site, Value
 from program import CHECK
 
 from .attention import Attention, Mask
-from .dispatch import Kernel
-from .rewrite import Rewrite, follows
+from .dispatch import MOST_AXES, MOST_OPERANDS, Kernel
+from .rewrite import Rewrite
 from .views import View, stack_of, view
 
 FLOAT, INT64 = onnx.TensorProto.FLOAT, onnx.TensorProto.INT64
@@ -43,7 +43,7 @@ def scaling(rewrite: Rewrite, x: Value) -> tuple[Value, list[tuple[Value, bool]]
     return inner, [*factors, (site[1], site.operator == "Div")]
 
 
-def scores_of(rewrite: Rewrite, x: Value, masks: int = 3) -> Scores | None:
+def scores_of(rewrite: Rewrite, x: Value, masks: int = 2) -> Scores | None:
     plain, factors = scaling(rewrite, x)
     if product := rewrite.source(plain, "MatMul"):
         (q, of_q), (k, of_k) = scaling(rewrite, product[0]), scaling(rewrite, product[1])
@@ -64,12 +64,20 @@ def weights_of(rewrite: Rewrite, x: Value) -> Value:
     if (site := rewrite.source(x, "Where")) and (test := rewrite.source(site[0], "IsNaN")):
         is_guard = rewrite.number(site[1]) == 0 and rewrite.origin(test[0]) == rewrite.origin(site[2])
         return site[2] if is_guard else x
-    back = rewrite.source(x, "Reshape")
-    if not back or rewrite.softmax_input(x) or not (there := rewrite.source(back[0], "Reshape")):
+    first = x
+    while not rewrite.softmax_input(first) and (site := rewrite.source(first, "Reshape", "Flatten")):
+        first = site[0]
+    if not x.is_ranked or not first.is_ranked or len(x.shape) != len(first.shape):
         return x
-    if not x.is_ranked or not there[0].is_ranked or len(x.shape) != len(there[0].shape):
-        return x
-    return there[0] if all(a == b or None in (a, b) for a, b in zip(x.shape, there[0].shape, strict=True)) else x
+    return first if all(a == b or None in (a, b) for a, b in zip(x.shape, first.shape, strict=True)) else x
+
+
+def is_output(rewrite: Rewrite, weights: Value) -> bool:
+    """Some exports give out the weights, which must then be stored anyway."""
+    if any(rewrite.origin(Value(weights.site, x.name)) == rewrite.origin(weights) for x in rewrite.scope.graph.output):
+        return True
+    site = rewrite.source(weights, "Reshape", "Flatten")
+    return bool(site and is_output(rewrite, site[0]))
 
 
 def unexpanded(rewrite: Rewrite, x: Value) -> Value:
@@ -83,7 +91,9 @@ def unexpanded(rewrite: Rewrite, x: Value) -> Value:
 def attention(rewrite: Rewrite, site: Site) -> bool:
     weights, stated = weights_of(rewrite, site[0]), site.result.shape
     softmaxed, rank = rewrite.softmax_input(weights), len(stated)
-    if not softmaxed or site.result.element != FLOAT or rank < 2 or not (scores := scores_of(rewrite, softmaxed)):
+    if not softmaxed or site.result.element != FLOAT or not 2 <= rank <= MOST_AXES or is_output(rewrite, site[0]):
+        return False
+    if not (scores := scores_of(rewrite, softmaxed)) or len(scores.factors) > MOST_OPERANDS:
         return False
     operands = [scores.q, scores.k, site[1], *(x for x, _ in scores.masks)]
     if not all(x.is_ranked and len(x.shape) <= rank for x in operands) or min(len(x.shape) for x in operands[:3]) < 2:
@@ -99,12 +109,15 @@ def attention(rewrite: Rewrite, site: Site) -> bool:
     room = [*stack_of(shapes[:3]), q[-2], k[-1]]
     if any(size != 1 == own for mask in stated_masks for size, own in zip(mask, room, strict=True)):
         return False  # a mask makes the scores larger
-    if not follows(stated, shape):
+    asked, shape = shape, [size or own for size, own in zip(stated, shape, strict=True)]
+    if 0 in stated or any(isinstance(own, int) and own != size for own, size in zip(asked, shape, strict=True)):
         return False
     if weights.name != site[0].name:
         require_same_shape(rewrite, site, weights)
     order, turned = transpose_after(rewrite, site)
     kernel = Kernel("attention", [shape[axis] for axis in order])
+    sentence = f'MatMul in node "{site.node.name}": its result must have the sizes that the model states'
+    kernel.equal += [(own, size, sentence) for own, size in zip(asked, shape, strict=True) if own != size]
     writer = Attention(kernel, rewrite.vectors, views, [mask for _, mask in scores.masks], depth, width)
     writer.write(np.argsort(order).tolist(), [divides for _, divides in scores.factors])
     stored = [real(rewrite, site, x.stored) for x in views] + [x for x, _ in scores.factors]

@@ -11,6 +11,7 @@ from .rewrite import Rewrite, sizes
 
 FLOAT, UINT8 = onnx.TensorProto.FLOAT, onnx.TensorProto.UINT8
 STRETCHES = 8
+EXTREME = 1e25
 ELEMENTS = 1 << 13  # for a workgroup that quantises them
 
 
@@ -19,7 +20,7 @@ def quantise_by_range(rewrite: Rewrite, site: Site) -> bool:
     x, lanes = rewrite.twins.get(site[0].name, site[0]), 4 * rewrite.vectors.lanes
     write_ranges(kernel := Kernel("ranges", [2 * STRETCHES], STRETCHES), times(*sizes(x)), lanes)
     ranges = rewrite.call(site, kernel, [x], FLOAT, [2 * STRETCHES])
-    write_bytes(kernel := Kernel("quantise", sizes(x)), lanes)
+    write_bytes(kernel := Kernel("quantise", sizes(x)), lanes, fuses=rewrite.vectors.fuses)
     result = rewrite.call(site, kernel, [x, ranges], UINT8, x.shape)
     rewrite.give(site, site.result.name, result, twin=site[0].name in rewrite.twins)
     for name, part, element in zip(site.node.output[1:], ("scale", "zero"), (FLOAT, UINT8), strict=False):
@@ -59,15 +60,25 @@ def parameters(ranges: Memory) -> tuple[Value, Value]:
     low = ranges.load(vector(STRETCHES)).across(Value.at_most)
     high = (ranges + STRETCHES).load(vector(STRETCHES)).across(Value.at_least)
     scale = (low < high).choose((high - low) / np.iinfo(np.uint8).max, 1)
-    return scale, quantise(low.like(0) - low, scale, low.like(0), 0)
+    return scale, quantise(low.like(0) - low / scale, low.like(0), 0)
 
 
-def write_bytes(kernel: Kernel, lanes: int) -> None:
+def write_bytes(kernel: Kernel, lanes: int, *, fuses: bool) -> None:
+    """A division takes longer than all the rest. A product with the reciprocal rounds to the same quotient once its
+    exact remainder has corrected it, unless the scale is so small or large that one of those leaves the range."""
     code, count = kernel.code, times(*kernel.shape)
     kernel.work, (start, length) = pieces(count, ELEMENTS), stretch(code, kernel.size(count), ELEMENTS)
     source, out, (scale, zero) = code.binding(0) + start, code.binding(2, "i8") + start, parameters(code.binding(1))
-    whole, zero = length // lanes * lanes, zero.convert("sitofp", "f32")
+    is_usual = (scale.like(1 / EXTREME) < scale).apply("and", scale < EXTREME)
+    whole, zero = is_usual.choose(length // lanes * lanes, 0), zero.convert("sitofp", "f32")
+    inverse, negated = (scale.like(1) / scale).spread(lanes), (scale * -1).spread(lanes)
     for first, end, width in (0, whole, lanes), (whole, length, 1):
         with code.each(first, end, width) as i:
-            steps = quantise((source + i).load(vector(width)), scale.spread(width), zero.spread(width), 0)
+            x = (source + i).load(vector(width))
+            if fuses and width > 1:
+                near = x * inverse
+                steps = near.call("fma", negated, x).call("fma", inverse, near)
+            else:
+                steps = x / scale.spread(width)
+            steps = quantise(steps, zero.spread(width), 0)
             (out + i).store(steps.convert("trunc", steps.of("i8")))

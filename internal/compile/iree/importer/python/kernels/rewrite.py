@@ -108,9 +108,9 @@ class Rewrite:
     def origin(self, x: Value) -> str:
         """The first name of a value that is copied."""
         node = self.original[self.writer[x.name]] if x.name in self.writer else None
-        if node and node.op_type in ("Identity", "Cast") and (given := Value(x.site, node.input[0])).element == x.element:
-            return self.origin(given)
-        return x.name
+        if not node or node.op_type not in ("Identity", "Cast") or node.input[0] in self.unstored:
+            return x.name
+        return self.origin(given) if (given := Value(x.site, node.input[0])).element == x.element else x.name
 
     def number(self, x: Value) -> float | None:
         """That of a constant with one element."""

@@ -20,8 +20,8 @@ ELEMENTS = 1 << 13  # for a workgroup
 USUAL = 256  # what an open length is taken for
 
 
-def each_row(kernel: Kernel) -> AbstractContextManager[llvm.Value]:
-    length, rows = kernel.shape[-1], times(*kernel.shape[:-1])
+def each_row(kernel: Kernel, rows: Size, length: Size) -> AbstractContextManager[llvm.Value]:
+    """Shares them among workgroups, and loops over this one's."""
     most = max(1, ELEMENTS // (length if isinstance(length, int) else USUAL))
     start, kernel.work = kernel.code.workgroup() * most, pieces(rows, most)
     return kernel.code.each(start, kernel.size(rows).at_most(start + most))
@@ -47,7 +47,7 @@ def write_softmax(kernel: Kernel, lanes: int) -> None:
     code, kind, length = kernel.code, vector(lanes), kernel.size(kernel.shape[-1])
     source, out, whole = code.binding(0), code.binding(1), length // lanes
     last, mask, lowest = whole * lanes, code.first_lanes(length % lanes, lanes), code.constant(-np.inf, kind)
-    with each_row(kernel) as row:
+    with each_row(kernel, times(*kernel.shape[:-1]), kernel.shape[-1]) as row:
         x, y = source + row * length, out + row * length
         tail = (x + last).load_some(mask, lowest)
         (tops,) = code.fold(whole, [tail], lambda i, tops: [tops[0].at_least((x + i * lanes).load(kind))])
@@ -118,22 +118,28 @@ def spelled_normalisation(rewrite: Rewrite, site: Site) -> bool:
 
 def normalise(rewrite: Rewrite, site: Site, x: Value, epsilon: float, rows: list[np.ndarray], *, centres: bool) -> bool:
     """The rows are the scale and the bias, if the node has its own."""
-    if not (shape := rows_of(site, x)) or not (length := x.shape[-1]) or not site.result.shape[-1]:
+    shape = rows_of(site, x)
+    if not shape or (known := x.shape[-1]) != site.result.shape[-1] or (rows and not known):
         return False
     kernel, lanes = Kernel("normalise", shape), 4 * rewrite.vectors.lanes
-    finish, code, (whole, rest) = Finish(Fusion(rewrite, site, twin=False), kernel, [x], length), kernel.code, divmod(length, lanes)
+    finish = Finish(Fusion(rewrite, site, twin=False, reads_others=bool(known)), kernel, [x], known or 1)
     for name, row in zip((SCALE, BIAS), rows, strict=False):
         finish.keep(name, row)
-    source = code.binding(0)
+    code, source, length = kernel.code, kernel.code.binding(0), kernel.size(shape[-1])
+    whole, rest = length // lanes * lanes, known % lanes if known else 1
+    stretches = [(code.constant(0), whole, lanes), (whole, length, rest)][: 1 + bool(rest)]
 
     def mean(term: Callable[[llvm.Value, int], llvm.Value]) -> llvm.Value:
-        total = code.constant(0, vector(lanes))
-        if rest:
-            total = term(code.constant(length - rest), rest).widen(lanes)
-        (total,) = code.fold(whole, [total], lambda i, totals: [totals[0] + term(i * lanes, lanes)])
-        return total.across(llvm.Value.__add__) / length
+        def add(total: llvm.Value, first: llvm.Value, end: llvm.Value, count: int) -> llvm.Value:
+            steps = (end - first) // count
+            return code.fold(steps, [total], lambda i, s: [s[0] + term(first + i * count, count).widen(lanes)])[0]
 
-    with each_row(kernel) as number:
+        total = code.constant(0, vector(lanes))
+        for stretch in stretches:
+            total = add(total, *stretch)
+        return total.across(llvm.Value.__add__) / length.convert("uitofp", "f32")
+
+    with each_row(kernel, times(*kernel.shape[:-1]), kernel.shape[-1]) as number:
         at, middle = number * length, code.constant(0, "f32")
 
         def centred(i: llvm.Value, count: int) -> llvm.Value:
@@ -143,9 +149,8 @@ def normalise(rewrite: Rewrite, site: Site, x: Value, epsilon: float, rows: list
             middle = mean(centred)
         variance = mean(lambda i, count: (c := centred(i, count)) * c) + epsilon
         factor = variance.like(1) / variance.call("sqrt")
-        for first, end, count in (0, length - rest, lanes), (length - rest, length, rest):
-            if first < end:
-                with code.each(first, end, count) as i:
-                    finish.store(centred(i, count) * factor.spread(count), i, at + i)
+        for first, end, count in stretches:
+            with code.each(first, end, count) as i:
+                finish.store(centred(i, count) * factor.spread(count), i, at + i)
     finish.close()
     return True

@@ -5,13 +5,13 @@ from collections.abc import Callable
 from mend.builder import Site
 from program import CHECK
 
-from . import integers, layers, layout, matrices, pools, ranges, rows
-from .patterns import attention
+from . import integers, layers, layout, matrices, moves, pools, ranges, rows
 from .elements import FUNCTIONS
+from .patterns import attention
 from .rewrite import Rewrite
 
 TAKERS: dict[str, list[Callable[[Rewrite, Site], bool]]] = {
-    **{name: [layout.on_twins] for name in (*FUNCTIONS, "Concat", "Sum", "Pow", "Sqrt", "Exp", "Neg", "Abs")},
+    **{name: [layout.on_twins] for name in (*FUNCTIONS, "Sum", "Pow", "Sqrt", "Exp", "Neg", "Abs")},
     "Conv": [integers.convolution, layers.convolution],
     "ConvInteger": [integers.convolution],
     "ConvTranspose": [layers.transposed_convolution],
@@ -30,6 +30,8 @@ TAKERS: dict[str, list[Callable[[Rewrite, Site], bool]]] = {
     "DynamicQuantizeLinear": [ranges.quantise_by_range],
     "QuantizeLinear": [layout.quantiser],
     "DequantizeLinear": [layout.quantiser],
+    "Concat": [moves.join_channels, layout.on_twins],
+    "Gather": [moves.look_up],
     "Squeeze": [layout.squeeze],
     "Slice": [layout.whole_slice],
     CHECK: [layout.measure_twins],

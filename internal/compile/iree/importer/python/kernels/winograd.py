@@ -31,15 +31,17 @@ from .windows import Axis, Layer
 
 TAPS, GROUP, SUMS = 3, 4, 6
 RUN = 16  # input channels
-FEWEST = 32  # channels on each side, and the unit of the output's
+FEWEST = 32  # input channels, and the most output channels in a block
 SMALLEST = 6  # rows or columns, where they are known
 TALLEST, CHUNK = 14, 56  # groups in a tile, and about as many as a workgroup has
 
 
 def suits(layer: Layer, axes: list[Axis]) -> bool:
     groups, _, depth, channels = layer.weights.shape
-    if groups > 1 or len(axes) != 2 or depth < FEWEST or depth % RUN or channels % FEWEST:
+    if groups > 1 or len(axes) != 2 or depth < FEWEST or depth % RUN:
         return False
+    if 3 * (-channels % FEWEST) > channels:
+        return False  # the last block would waste what is gained
     is_small = any(isinstance(axis.places, int) and axis.places < SMALLEST for axis in axes)
     return not is_small and all((axis.taps, axis.stride, axis.dilation) == (TAPS, 1, 1) for axis in axes)
 
@@ -82,11 +84,13 @@ class Products:
         code, (_, _, self.depth, self.channels) = kernel.code, layer.weights.shape
         self.vectors = 4 if vectors.registers >= 8 * vectors.lanes else 2
         self.width, self.tall = self.vectors * vectors.lanes, (vectors.registers - 2) // self.vectors - 1
-        self.most, blocks = math.ceil(CHUNK / self.tall) * self.tall, self.channels // self.width
+        self.most, blocks = math.ceil(CHUNK / self.tall) * self.tall, math.ceil(self.channels / self.width)
         count = times(("maxsi", plus(times(layer.batch, rows), 1 - TAPS), 0), across)
         chunk = share(count, self.most, self.tall)
         kernel.work = times(pieces(count, chunk), blocks)
-        self.start, self.first = code.workgroup() // blocks * kernel.size(chunk), code.workgroup() % blocks * self.width
+        self.start = code.workgroup() // blocks * kernel.size(chunk)
+        self.last = self.channels + -self.channels % PANEL - self.width  # it may overlap the block before it
+        self.first = (code.workgroup() % blocks * self.width).at_most(self.last)
         self.length = (kernel.size(count) - self.start).at_most(kernel.size(chunk))
         self.rows, self.across, self.columns = map(kernel.size, (rows, across, layer.x.places))
         self.plane = kernel.size(times(layer.batch, rows, across))
@@ -117,7 +121,9 @@ class Products:
                 row += first // PANEL * TAPS * TAPS * self.depth * PANEL + first % PANEL
                 a, b, c = ((row + i * self.depth * PANEL).load(vector(lanes)) for i in range(TAPS))
                 ends, far = a + c, c.call("fmuladd", 4, a)
-                for i, x in enumerate((a, ends + b, ends - b, b.call("fmuladd", 2, far), b.call("fmuladd", -2, far), c)):
+                for i, x in enumerate(
+                    (a, ends + b, ends - b, b.call("fmuladd", 2, far), b.call("fmuladd", -2, far), c)
+                ):
                     (self.taps + (((down + i * TAPS) * RUN + d) * self.width + first)).store(x)
 
     def multiply(self, pixels: Memory, which: Value, tile: Value, ahead: Memory) -> None:
@@ -133,7 +139,9 @@ class Products:
             def step(d: Value, sums: list[Value]) -> list[Value]:
                 (ahead + (down * (TAPS * self.depth) + d) * PANEL).prefetch()
                 row = taps + d * self.width
-                return self.product.step(sums, [inputs + (d + i * RUN) for i in range(self.tall)], [row + n for n in firsts])
+                return self.product.step(
+                    sums, [inputs + (d + i * RUN) for i in range(self.tall)], [row + n for n in firsts]
+                )
 
             return code.fold(RUN, sums, step)
 
@@ -154,4 +162,10 @@ class Products:
                 (results + column * self.width).store(x)
             with code.each(0, (row < height).choose((self.columns - left).at_most(GROUP), 0)) as column:
                 at = ((image * height + row) * self.columns + left + column) * self.channels + self.first
-                finish.store((results + column * self.width).load(kind), self.first, at)
+                own, rest = results + column * self.width, self.channels - self.last
+                if self.last or rest == self.width:
+                    with code.when(self.first < self.last + (rest == self.width)):
+                        finish.store(own.load(kind), self.first, at)
+                if rest < self.width:
+                    with code.when(code.constant(self.last) < self.first + 1):
+                        finish.store(own.load(vector(rest)), self.first, at)

@@ -126,6 +126,19 @@ def reshape(site: Site) -> list[Value] | None:
     )
 
 
+@rule("Squeeze")
+def squeeze_open(site: Site) -> list[Value] | None:
+    """IREE fails to join an open axis with a fixed one beside it. A check has found that it is 1."""
+    x, given = site[0], site.optional(1)
+    if not x.is_ranked or not given or given.constant is None:
+        return None
+    axes = [axis for axis in (given.constant.ravel() % max(1, len(x.shape))).tolist() if x.shape[axis] is None]
+    if not axes:
+        return None
+    one = site.op("Slice", x, [0] * len(axes), [1] * len(axes), axes)
+    return site.again(one.declare([1 if axis in axes else size for axis, size in enumerate(x.shape)]), given)
+
+
 @rule("TfIdfVectorizer")
 def ngrams(site: Site) -> None:
     if None in site[0].shape:  # IREE finds nothing

@@ -24,9 +24,20 @@ def local_response(site: Site) -> None:
 
 
 @rule("InstanceNormalization")
-def by_instance(site: Site) -> None:
-    if None in site[0].shape[2:]:  # IREE divides by a count of -1
-        site.refuse("an open size in its image", sizes=True)
+def by_instance(site: Site) -> Value | None:
+    """For an open size, IREE divides by a count of -1."""
+    x, rank = site[0], len(site[0].shape)
+    if None not in x.shape[2:]:
+        return None
+
+    def mean(x: Value) -> Value:
+        axes = list(range(2, rank))
+        return site.op("ReduceMean", x, axes) if site.scope.opset >= 18 else site.op("ReduceMean", x, axes=axes)
+
+    wide = x if x.dtype.itemsize >= 4 else x.cast(onnx.TensorProto.FLOAT)
+    centred = wide - mean(wide)
+    unit = centred / site.op("Sqrt", mean(centred * centred) + site.get("epsilon", 1e-5))
+    return unit.cast(x.element) * site[1].along(1, rank) + site[2].along(1, rank)
 
 
 @rule("SoftmaxCrossEntropyLoss")
