@@ -39,7 +39,7 @@ var families = []backend.Family{
 func Backends(g *graph.Graph, o Options) []backend.Backend {
 	backends := []backend.Backend{view.Backend{}}
 	if o.Codegen.Arch != target.C99 && (o.Generic || o.Codegen.Hosted && !o.PlainC) {
-		return append(backends, iree.Layers{}, band.Input{Parts: []backend.Backend{scalar.Backend{}}})
+		return append(backends, iree.Layers{Tuned: !o.Generic}, band.Input{Parts: []backend.Backend{scalar.Backend{}}})
 	}
 	exact := quantisesItsFloats(g)
 	for _, f := range append(slices.Clip(families), fpu.FamilyFor(exact)) {

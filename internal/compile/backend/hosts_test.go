@@ -14,7 +14,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ireego/ireego/internal/compile"
+	"github.com/ireego/ireego/internal/compile/backend"
+	"github.com/ireego/ireego/internal/compile/expr"
 	"github.com/ireego/ireego/internal/compile/graph"
+	"github.com/ireego/ireego/internal/compile/iree/simd"
+	"github.com/ireego/ireego/internal/compile/selector"
 	"github.com/ireego/ireego/internal/target"
 	"github.com/ireego/ireego/internal/tensor"
 	"github.com/ireego/ireego/internal/testenv"
@@ -43,6 +47,9 @@ func drawHostGraph(seed uint64, element tensor.Type) *drawer {
 		x := d.input(element)
 		x.Shape = shape
 		y := layer(x)
+		if element == tensor.Float32 && len(d.strands)%3 != 0 {
+			y = d.tail(y)
+		}
 		d.graph.Outputs = append(d.graph.Outputs, graph.Port{Name: y.Name, Tensor: y})
 	}
 	threeByThree := func(channels int) func(*graph.Tensor) *graph.Tensor {
@@ -83,6 +90,53 @@ func drawHostGraph(seed uint64, element tensor.Type) *drawer {
 		strand(nineBits(d.depthwise), 1, side(), side(), d.between(17, 40))
 	}
 	return d
+}
+
+// tail draws what a float layer's kernel takes in: a product with the sigmoid of y and another, where the other may be y itself or the
+// layer's input. Now and then the sum is an output too, so that only a part of it can be taken.
+func (d *drawer) tail(y *graph.Tensor) *graph.Tensor {
+	other := y
+	if x := d.graph.Nodes[len(d.graph.Nodes)-1].Inputs[0]; slices.Equal(x.Shape, y.Shape) {
+		other = x
+	} else if !d.oneIn(4) {
+		other = d.input(y.Type)
+		other.Name, other.Shape = other.Name+"_other", y.Shape
+	}
+	sum := d.emit(&graph.Add{Subtract: other != y, Clamp: d.clamp(y)}, y.Shape, y, other)
+	if d.oneIn(5) {
+		d.graph.Outputs, d.strands = append(d.graph.Outputs, graph.Port{Name: sum.Name, Tensor: sum}), append(d.strands, d.strands[len(d.strands)-1])
+	}
+	gate := d.emit(&graph.Formula{Name: "gate", Kernel: graph.Pointwise(y.Shape, []*graph.Tensor{sum}, func(v ...*expr.Expr) *expr.Expr {
+		return expr.Float(1).Div(v[0].Neg().Apply(expr.OpExp).Add(1))
+	})}, y.Shape, sum)
+	return d.emit(&graph.Multiply{Clamp: graph.Unbounded}, y.Shape, oneOf(d, y, sum), gate)
+}
+
+func TestPackedWeightsAreTheSameForEveryProcessor(t *testing.T) {
+	for _, element := range []tensor.Type{tensor.Int8, tensor.Float32} {
+		compared := 0
+		for _, n := range backend.Bind(drawHostGraph(1, element).graph.Nodes...) {
+			packing, ok := simd.PackingOf(n)
+			if !ok {
+				continue
+			}
+			for _, p := range processors {
+				profile, err := target.Resolve(t.Context(), target.Request{Name: p.system, CPU: p.cpu})
+				require.NoError(t, err)
+				dispatches := simd.Layer(n, simd.Tail{}, simd.UnitOf(profile.Codegen()))
+				require.True(t, bytes.Equal(packing.Pack(n), dispatches[len(dispatches)-1].Constants[0].Data), "%s on %s", n.Name, p.cpu)
+			}
+			compared++
+		}
+		require.Greater(t, compared, 5)
+	}
+}
+
+func TestALibraryJoinsALayerAndItsTail(t *testing.T) {
+	g, codegen := &drawHostGraph(1, tensor.Float32).graph, resolve(t, "linux-amd64").Codegen()
+	picks, err := selector.Select(g, codegen, compile.Backends(g, compile.Options{Codegen: codegen}))
+	require.NoError(t, err)
+	require.True(t, slices.ContainsFunc(picks, func(p *selector.Pick) bool { return len(p.Nodes) == 4 && len(p.Inputs) == 2 }), "%s", picks)
 }
 
 func TestEveryProcessorMatchesTheGenericLowering(t *testing.T) {

@@ -72,6 +72,9 @@ func describe(s *manifest.Schedule, g *graph.Graph, passages []lower.Passage) {
 			if form == lower.Tiles {
 				layer.Kernel = vectorKernel
 			}
+		case form == lower.Joined:
+			head := passages[i].Head
+			layer.Kernel, s.Fused[head], read = manifest.Fused, slices.Insert(s.Fused[head], 0, i), false
 		case form == lower.Pointwise && read:
 			layer.Kernel, s.Fused[reader] = manifest.Fused, slices.Insert(s.Fused[reader], 0, i)
 		default: // a view, or a result that IREE knows already

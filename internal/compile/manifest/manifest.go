@@ -144,7 +144,7 @@ const (
 	Generic = "generic" // no tuned kernel: plain loops, in C or from IREE
 	Free    = "none"    // no code at all, as for a reshape
 	Loop    = "loop"    // the kernels of its body, for each trip
-	Fused   = "fused"   // on the host, part of a later layer's code
+	Fused   = "fused"   // on the host, part of another layer's code
 )
 
 // Memory is what a static library adds to a firmware, in bytes.

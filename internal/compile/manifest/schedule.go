@@ -5,7 +5,7 @@ package manifest
 type Schedule struct {
 	Layers []Layer
 	Owners map[Run]int   // the layer that each run works for
-	Fused  map[int][]int // for a layer, the earlier ones that IREE made part of it
+	Fused  map[int][]int // for a layer, the others that are part of it
 }
 
 // Run is one run of a command in a call.

@@ -53,7 +53,7 @@ func (f *function) pointwise(n *backend.Node, kernel expr.Kernel, source func(*e
 			} else if e.Op == expr.OpLoad {
 				known[e] = decode(&f.Builder, elements[positions[e]], e.Array, n)
 			} else {
-				known[e] = compute(&f.Builder, e, args)
+				known[e] = f.Compute(e, args)
 			}
 		}
 		return encode(&f.Builder, known[store.Value], out)

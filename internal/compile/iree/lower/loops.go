@@ -164,7 +164,7 @@ func (k *nest) step(e *expr.Expr, lane int) mlir.Value {
 		at := k.Cast("arith.index_cast", args[0], mlir.Index)
 		return decode(&k.Builder, k.Load(memory, at, k.wide.lanesOf(e)), e.Array, k.node)
 	}
-	return compute(&k.Builder, e, args)
+	return k.Compute(e, args)
 }
 
 func (k *nest) fold(e *expr.Expr, lanes int) []mlir.Value {

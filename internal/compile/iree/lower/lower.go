@@ -31,6 +31,7 @@ type Options struct {
 type Passage struct {
 	Form        Form
 	First, Last int // lines, counted from 1
+	Head        int // the number of the node whose kernel computes one that is Joined
 	WeightBytes int // of the constants that no earlier node uses
 }
 
@@ -41,6 +42,7 @@ type Form int
 const (
 	View      Form = iota // its input, under another shape
 	Tiles                 // dispatches in the vector dialect
+	Joined                // part of the Tiles of an earlier node
 	Pointwise             // a linalg.generic, which IREE may fuse into the next
 	Loops                 // a dispatch of plain loops
 	Repeat                // a loop around other nodes' forms
@@ -88,22 +90,28 @@ type Unit struct {
 // functionsPerUnit keeps compile time linear: IREE's grows with the square of the symbols in a module.
 const functionsPerUnit = 64
 
-// Layers writes a function for each node, from its Activations to its Outputs, and returns their names.
-// Nodes that come to the same text share one.
-func Layers(nodes []*backend.Node, o Options) (units []Unit, functions map[*backend.Node]string) {
-	write := func(m *module, n *backend.Node) string {
-		text, _ := m.function(n.Node.Activations(), []*backend.Node{n}, n.Node.Outputs)
+// Layers writes a function for each offer, from its Inputs to its Outputs, and returns their names.
+// Offers that come to the same text share one.
+func Layers(offers []*backend.Offer, o Options) (units []Unit, functions map[*backend.Offer]string) {
+	bare := func(tensors []*backend.Tensor) (list []*graph.Tensor) {
+		for _, t := range tensors {
+			list = append(list, t.Tensor)
+		}
+		return list
+	}
+	write := func(m *module, offer *backend.Offer) string {
+		text, _ := m.function(bare(offer.Inputs), offer.Nodes, bare(offer.Outputs))
 		return text
 	}
-	functions = map[*backend.Node]string{}
-	var distinct []*backend.Node
+	functions = map[*backend.Offer]string{}
+	var distinct []*backend.Offer
 	all, written := newModule(o), map[string]string{}
-	for _, n := range nodes {
-		text := write(all, n)
+	for _, offer := range offers {
+		text := write(all, offer)
 		if written[text] == "" {
-			written[text], distinct = fmt.Sprint("layer", len(written)), append(distinct, n)
+			written[text], distinct = fmt.Sprint("layer", len(written)), append(distinct, offer)
 		}
-		functions[n] = written[text]
+		functions[offer] = written[text]
 	}
 
 	kernelsNamed := map[string]int{}
@@ -111,9 +119,9 @@ func Layers(nodes []*backend.Node, o Options) (units []Unit, functions map[*back
 		m := newModule(o)
 		m.kernelsNamed = kernelsNamed
 		var names []string
-		for _, n := range part {
-			fmt.Fprintf(&m.functions, "func.func @%s%s", functions[n], write(m, n))
-			names = append(names, functions[n])
+		for _, offer := range part {
+			fmt.Fprintf(&m.functions, "func.func @%s%s", functions[offer], write(m, offer))
+			names = append(names, functions[offer])
 		}
 		units = append(units, Unit{m.bytes(), names})
 	}
@@ -128,6 +136,8 @@ type function struct {
 	passage Passage                      // of that node
 	tensors map[*graph.Tensor]mlir.Value // each in whatever shape it was made
 	loaded  map[string]mlir.Value        // constants, by their global
+	tails   map[*backend.Node]simd.Tail
+	heads   map[*backend.Node]int // for each node of a tail
 }
 
 // function returns the text of a function, from the end of its name onwards, and the passages of its body.
@@ -137,10 +147,18 @@ func (m *module) function(arguments []*graph.Tensor, nodes []*backend.Node, resu
 		f.tensors[t] = f.Tensor(t.Shape, mlir.ElementType(t.Type))
 		return f.tensors[t].Typed() + encoding(t)
 	})
+	if f.hasVectors() {
+		f.findTails(nodes, results)
+	}
 	var passages []Passage
 	for _, n := range nodes {
 		f.passage = Passage{First: f.Lines + 1}
-		f.passage.Form = f.write(n)
+		if head, joined := f.heads[n]; joined {
+			// Of a tail's outputs, only the last is read.
+			f.passage.Form, f.passage.Head, f.tensors[n.Outputs[0].Tensor] = Joined, head, f.tensors[nodes[head].Outputs[0].Tensor]
+		} else {
+			f.passage.Form = f.write(n)
+		}
 		f.passage.Last = f.Lines
 		passages = append(passages, f.passage)
 	}
@@ -189,7 +207,7 @@ func (f *function) node(n *backend.Node) (mlir.Value, Form) {
 		return f.value(n.Inputs[0].Tensor), View
 	}
 	if f.hasVectors() {
-		if dispatches := simd.Layer(n, simd.UnitOf(f.options.Codegen)); dispatches != nil {
+		if dispatches := simd.Layer(n, f.tails[n], simd.UnitOf(f.options.Codegen)); dispatches != nil {
 			return f.tiled(n, dispatches), Tiles
 		}
 	}

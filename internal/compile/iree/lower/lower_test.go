@@ -29,12 +29,15 @@ func dense(first byte) *graph.Node {
 }
 
 func TestEqualLayersShareAFunctionAndEqualShapesShareCode(t *testing.T) {
-	nodes := backend.Bind(dense(1), dense(2), dense(1))
-	units, functions := lower.Layers(nodes, lower.Options{})
+	var offers []*backend.Offer
+	for _, n := range backend.Bind(dense(1), dense(2), dense(1)) {
+		offers = append(offers, new(backend.OfferFor(n, backend.Cost{}, nil)))
+	}
+	units, functions := lower.Layers(offers, lower.Options{})
 	require.Len(t, units, 1)
 	mlir := units[0].MLIR
-	assert.Equal(t, functions[nodes[0]], functions[nodes[2]])
-	assert.NotEqual(t, functions[nodes[0]], functions[nodes[1]])
+	assert.Equal(t, functions[offers[0]], functions[offers[2]])
+	assert.NotEqual(t, functions[offers[0]], functions[offers[1]])
 	assert.Equal(t, 1, strings.Count(string(mlir), "stream.executable.export"))
 	assert.Equal(t, 2, strings.Count(string(mlir), "util.global private"), "the weights, and no bias of zeros")
 	assert.NotContains(t, string(mlir), "user")

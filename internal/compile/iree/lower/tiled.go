@@ -4,10 +4,30 @@ import (
 	"slices"
 
 	"github.com/ireego/ireego/internal/compile/backend"
+	"github.com/ireego/ireego/internal/compile/graph"
 	"github.com/ireego/ireego/internal/compile/iree/mlir"
 	"github.com/ireego/ireego/internal/compile/iree/simd"
 	"github.com/ireego/ireego/internal/tensor"
 )
+
+// findTails notes which nodes become part of an earlier one's kernel.
+func (f *function) findTails(nodes []*backend.Node, results []*graph.Tensor) {
+	reads := map[*graph.Tensor]int{}
+	for _, t := range results {
+		reads[t]++
+	}
+	for _, n := range nodes {
+		for _, t := range n.Node.Inputs {
+			reads[t]++
+		}
+	}
+	f.tails, f.heads = simd.Tails(nodes, func(t *backend.Tensor) int { return reads[t.Tensor] }), map[*backend.Node]int{}
+	for i, n := range nodes {
+		for _, follower := range f.tails[n].Nodes {
+			f.heads[follower] = i
+		}
+	}
+}
 
 // tiled computes a layer by a chain of dispatches, each of which reads what the one before it wrote.
 func (f *function) tiled(n *backend.Node, dispatches []simd.Dispatch) mlir.Value {
@@ -32,7 +52,11 @@ func (f *function) tiled(n *backend.Node, dispatches []simd.Dispatch) mlir.Value
 			binding, memory := b.Bind(t)
 			bindings, memories = append(bindings, binding), append(memories, memory)
 		}
-		d.Write(b, memories)
+		others := 1 + len(d.Constants)
+		d.Write(b, simd.Memories{
+			In: memories[0], Constants: memories[1:others], Others: memories[others:len(operands)],
+			Out: memories[len(operands)], Scratch: memories[len(memories)-1],
+		})
 		x = f.call(b, bindings, d.Workgroups, operands, results...)[0]
 	}
 	return x

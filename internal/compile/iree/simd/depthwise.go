@@ -58,17 +58,18 @@ func (d *depthwise) dispatches() []Dispatch {
 	// The last vector of a pixel may reach past the last strip's end.
 	scratch := d.strips()*d.strip + 64
 	return []Dispatch{{
-		Constants: []Constant{d.pack(d.Packing, order), d.finisher.table()},
-		Scratch:   Buffer{d.encoding.element, d.parts * scratch}, Workgroups: d.parts,
-		Write: func(b *mlir.Builder, memories []value) {
+		Constants: []Constant{d.pack(d.Packing, order), d.finisher.table()}, Others: d.tail.Others,
+		Scratch: Buffer{d.encoding.element, d.parts * scratch}, Workgroups: d.parts,
+		Write: func(b *mlir.Builder, m Memories) {
 			c := code{b, d.unit}
+			d.begin(c, m)
 			part := c.workgroup(d.parts)
-			strips := c.stride(c.start(memories[4]), part, scratch)
+			strips := c.stride(c.start(m.Scratch), part, scratch)
 			d.fillBorders(c, strips)
 			from, to := c.share(d.Batch*d.Y.Out, part, d.parts)
 			c.between(from, to, func(row value) {
-				d.weave(c, c.start(memories[0]), row, strips)
-				d.row(c, strips, c.start(memories[1]), c.start(memories[2]), c.stride(c.start(memories[3]), row, d.X.Out*d.OutChannels))
+				d.weave(c, c.start(m.In), row, strips)
+				d.row(c, strips, c.start(m.Constants[0]), c.start(m.Constants[1]), c.stride(c.start(m.Out), row, d.X.Out*d.OutChannels))
 			})
 		},
 	}}

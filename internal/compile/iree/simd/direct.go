@@ -59,7 +59,7 @@ func (d *direct) blocks() int { return ceilDiv(d.channels, d.block()) }
 func (d *direct) tiles() int  { return d.Batch * ceilDiv(d.Y.Out, d.rows) * ceilDiv(d.X.Out, d.columns) }
 
 func (d *direct) dispatches() (list []Dispatch) {
-	kernel := Dispatch{Constants: []Constant{d.pack(d.Packing, inOrder), d.finisher.table()}, Workgroups: d.blockParts * d.pixelParts}
+	kernel := Dispatch{Constants: []Constant{d.pack(d.Packing, inOrder), d.finisher.table()}, Others: d.tail.Others, Workgroups: d.blockParts * d.pixelParts}
 	switch {
 	case d.stage.isInput() && d.Packing.Run%d.Packing.Step == 0: // or the last step would read past the input's end
 	case kernel.Workgroups == 1:
@@ -67,14 +67,15 @@ func (d *direct) dispatches() (list []Dispatch) {
 	default:
 		list = append(list, d.stage.dispatch(d.unit))
 	}
-	kernel.Write = func(b *mlir.Builder, memories []value) {
+	kernel.Write = func(b *mlir.Builder, m Memories) {
 		c := code{b, d.unit}
-		image := c.start(memories[0])
+		d.begin(c, m)
+		image := c.start(m.In)
 		if kernel.Scratch.Count > 0 {
-			d.stage.write(c, image, c.start(memories[4]), 1)
-			image = c.start(memories[4])
+			d.stage.write(c, image, c.start(m.Scratch), 1)
+			image = c.start(m.Scratch)
 		}
-		d.write(c, image, c.start(memories[1]), c.start(memories[2]), c.start(memories[3]))
+		d.write(c, image, c.start(m.Constants[0]), c.start(m.Constants[1]), c.start(m.Out))
 	}
 	return append(list, kernel)
 }

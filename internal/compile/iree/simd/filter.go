@@ -14,6 +14,7 @@ type filter struct {
 	*layer.Convolution
 	bias      tensor.Tensor
 	whole     *integers // nil for floats
+	tail      Tail
 	macs      int64
 	depthwise bool // each channel reads the input's channel of the same number
 	groups    int  // 1 if depthwise

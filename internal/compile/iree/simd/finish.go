@@ -16,6 +16,7 @@ type finisher struct {
 	packing  Packing
 	encoding encoding
 	short    []requant.Constants // nil if a channel needs all the steps of the reference
+	others   []value             // the memories of the tail's
 }
 
 // result is a vector of sums, with its columns of the table, and where so many of its lanes go.
@@ -109,7 +110,7 @@ func (k *finisher) write(c code, results []result) {
 	if k.whole == nil {
 		for _, r := range results {
 			x := c.Apply("arith.addf", r.sum, c.load(r.table, r.sum.Lanes()))
-			c.store(c.part(k.clampReal(c, x), 0, r.count), r.out)
+			c.store(k.apply(c, c.part(k.clampReal(c, x), 0, r.count), r.out), r.out)
 		}
 		return
 	}

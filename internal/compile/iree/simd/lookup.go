@@ -56,16 +56,16 @@ func (l *lookup) dispatches() []Dispatch {
 		}
 	}
 	parts := min(ceilDiv(l.count, worthOneThread), 16)
-	return []Dispatch{{Constants: []Constant{{tensor.Int8, table}}, Workgroups: parts, Write: func(b *mlir.Builder, m []value) {
+	return []Dispatch{{Constants: []Constant{{tensor.Int8, table}}, Workgroups: parts, Write: func(b *mlir.Builder, m Memories) {
 		c := code{b, l.unit}
 		from, to := c.share(ceilDiv(l.count, lanes), c.workgroup(parts), parts)
 		c.between(from, to, func(i value) {
 			first, rows := c.atMost(c.times(i, lanes), l.count-lanes), make([]value, 16)
 			for row := range rows {
-				x := c.load(c.start(m[1]).plus(16*row), 16)
+				x := c.load(c.start(m.Constants[0]).plus(16*row), 16)
 				rows[row] = c.Shuffle(x, x, lanes, func(i int) int { return i % 16 })
 			}
-			c.Store(pick(c, c.Load(m[0], first, lanes), rows), m[2], first)
+			c.Store(pick(c, c.Load(m.In, first, lanes), rows), m.Out, first)
 		})
 	}}}
 }

@@ -58,17 +58,17 @@ func (p *product) dispatches() []Dispatch {
 	return []Dispatch{{
 		Constants: []Constant{d.finisher.table()}, Others: []*backend.Tensor{p.Right.Tensor},
 		Scratch: Buffer{d.stage.element, parts * scratch}, Workgroups: parts,
-		Write: func(b *mlir.Builder, m []value) {
+		Write: func(b *mlir.Builder, m Memories) {
 			c := code{b, d.unit}
 			part := c.workgroup(parts)
-			weights := c.stride(c.start(m[4]), part, scratch)
+			weights := c.stride(c.start(m.Scratch), part, scratch)
 			rows := weights.plus(packed)
 			c.cover(packed, 32, func(i value, lanes int) { c.store(c.zeros(lanes, d.stage.element), c.stride(weights, i, 1)) })
 			from, to := c.share(p.Batches.Count(), part, parts)
 			c.between(from, to, func(batch value) {
-				p.copyRows(c, p.matrix(c, m[0], p.Left, batch), rows)
-				p.packColumns(c, p.matrix(c, m[2], p.Right, batch), weights)
-				d.write(c, rows, weights, c.start(m[1]), p.matrix(c, m[3], p.Out, batch))
+				p.copyRows(c, p.matrix(c, m.In, p.Left, batch), rows)
+				p.packColumns(c, p.matrix(c, m.Others[0], p.Right, batch), weights)
+				d.write(c, rows, weights, c.start(m.Constants[0]), p.matrix(c, m.Out, p.Out, batch))
 			})
 		},
 	}}

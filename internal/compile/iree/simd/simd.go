@@ -21,8 +21,13 @@ type Dispatch struct {
 	Scratch    Buffer
 	Workgroups int
 
-	// Write writes its body, given what it reads, its constants, the others, its result and any scratch, each as flat memory.
-	Write func(b *mlir.Builder, memories []mlir.Value)
+	Write func(*mlir.Builder, Memories) // writes its body
+}
+
+// Memories is what a kernel sees, each as flat memory.
+type Memories struct {
+	In, Out, Scratch  mlir.Value
+	Constants, Others []mlir.Value
 }
 
 // Constant is data that a kernel reads.
@@ -44,16 +49,17 @@ const (
 )
 
 // Layer returns nil for a node that is better, or can only be, written from its definition.
-func Layer(n *backend.Node, unit Unit) []Dispatch {
+func Layer(n *backend.Node, tail Tail, unit Unit) []Dispatch {
 	if p := newProduct(n, unit); p != nil {
 		return p.dispatches()
 	} else if l := newLookup(n, unit); l != nil {
 		return l.dispatches()
 	}
 	f := filterOf(n)
-	switch {
-	case f == nil:
+	if f == nil {
 		return nil
+	}
+	switch f.tail = tail; {
 	case f.depthwise:
 		return newDepthwise(f, unit).dispatches()
 	case f.suitsWinograd():

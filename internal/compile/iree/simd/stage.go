@@ -62,9 +62,9 @@ func (s stage) dispatch(unit Unit) Dispatch {
 	if s.hasBorders() {
 		parts = min(ceilDiv(s.buffer().Count, worthOneThread), s.Batch*s.height, 8)
 	}
-	return Dispatch{Result: s.buffer(), Workgroups: parts, Write: func(b *mlir.Builder, memories []value) {
+	return Dispatch{Result: s.buffer(), Workgroups: parts, Write: func(b *mlir.Builder, m Memories) {
 		c := code{b, unit}
-		s.write(c, c.start(memories[0]), c.start(memories[1]), parts)
+		s.write(c, c.start(m.In), c.start(m.Out), parts)
 	}}
 }
 

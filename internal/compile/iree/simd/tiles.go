@@ -17,6 +17,8 @@ type tiling struct {
 	lanes                  int
 	rows, columns, vectors int
 
+	spilled place // a tile's sums, if the layer has a tail
+
 	// In the staged image:
 	down, across int     // from an output pixel's inputs to the next one's
 	levels       []level // the loops over a pixel's inputs, of which the last has the steps
@@ -60,6 +62,13 @@ func (t *tiling) shape(mostRows int, unit Unit) {
 	}
 }
 
+// begin starts a kernel.
+func (t *tiling) begin(c code, m Memories) {
+	if t.finisher.others = m.Others; t.tail.Nodes != nil {
+		t.spilled = c.stack(t.rows * t.columns * t.block())
+	}
+}
+
 // panelsOf finds the first weights of each vector of a block, given the block's first column.
 func (t *tiling) panelsOf(c code, weights place, column value, count int) (starts []place) {
 	p := t.Packing
@@ -86,21 +95,34 @@ func (t *tiling) tile(c code, in place, weights []place, table, out place, count
 		}
 	}
 	var pixels []place
-	var results []result
 	for p := range t.rows * t.columns {
-		y, x := p/t.columns, p%t.columns
-		pixels = append(pixels, in.plus(y*t.down+x*t.across))
-		for lane := 0; lane < count; lane += t.lanes {
-			results = append(results, result{
-				table: table.plus(lane), out: out.plus((y*t.X.Out+x)*t.OutChannels + lane), count: min(t.lanes, count-lane),
-			})
+		pixels = append(pixels, in.plus(p/t.columns*t.down+p%t.columns*t.across))
+	}
+	sums := t.products.end(c, t.sum(c, t.levels, t.products.begin(c, starts, len(pixels)), pixels, weights), len(pixels))
+	finish := func(sums []value, out place) {
+		var results []result
+		for i, sum := range sums {
+			p, lane := i/len(weights), i%len(weights)*t.lanes
+			results = append(results, result{sum, table.plus(lane), out.plus((p/t.columns*t.X.Out+p%t.columns)*t.OutChannels + lane), min(t.lanes, count-lane)})
 		}
+		t.finisher.write(c, results)
 	}
-	sums := t.sum(c, t.levels, t.products.begin(c, starts, len(pixels)), pixels, weights)
-	for i, sum := range t.products.end(c, sums, len(pixels)) {
-		results[i].sum = sum
+	if t.tail.Nodes == nil {
+		finish(sums, out)
+		return
 	}
-	t.finisher.write(c, results)
+	// A tail can be long, so it is written once, for one pixel.
+	for i, sum := range sums {
+		c.store(sum, t.spilled.plus(i*t.lanes))
+	}
+	c.each(len(pixels), func(p value) {
+		own := make([]value, len(weights))
+		for v := range own {
+			own[v] = c.load(c.stride(t.spilled, p, len(own)*t.lanes).plus(v*t.lanes), t.lanes)
+		}
+		y, x := c.divide(p, t.columns)
+		finish(own, c.stride(c.stride(out, y, t.X.Out*t.OutChannels), x, t.OutChannels))
+	})
 }
 
 // sum writes the loops over a tile's inputs. Those with little in them are unrolled.

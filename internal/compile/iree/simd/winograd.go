@@ -27,8 +27,7 @@ import (
 // An output depends only on its own window, as it does otherwise, but an infinity there can give a NaN.
 type winograd struct {
 	*tiling
-	stage stage
-	unit  Unit
+	unit Unit
 
 	down, across, squares int // in an image, and in all
 	pixels, band          int // squares in a tile, and in a band
@@ -48,10 +47,8 @@ func (f *filter) suitsWinograd() bool {
 }
 
 func newWinograd(f *filter, unit Unit) *winograd {
-	e := encoding{element: mlir.F32}
-	w := &winograd{tiling: newTiling(f, f.packing(), e, lanewise{}, unit), stage: newStage(f, e), unit: unit}
+	w := &winograd{tiling: newTiling(f, f.packing(), encoding{element: mlir.F32}, lanewise{}, unit), unit: unit}
 	w.down, w.across, w.chunk = ceilDiv(f.Y.Out, 2), ceilDiv(f.X.Out, 2), layer.GCD(f.InChannels, mostChunk)
-	w.stage.height, w.stage.width = max(w.stage.height, 2*w.down+2), max(w.stage.width, 2*w.across+2)
 	w.squares, w.vectors = f.Batch*w.down*w.across, max(2, 16/w.lanes)
 
 	const mixing = 25 // cycles for a vector of weights
@@ -80,25 +77,22 @@ func (w *winograd) mixed() int { return w.chunks() * 16 * w.term() }
 // sharesInputs reports whether all the mixed inputs fit a second cache. Workgroups then divide the blocks, and otherwise the bands.
 func (w *winograd) sharesInputs() bool { return w.bands() == 1 || w.bands()*w.mixed() <= 1<<18 }
 
-func (w *winograd) dispatches() (list []Dispatch) {
-	if !w.stage.isInput() {
-		list = append(list, w.stage.dispatch(w.unit))
-	}
-	kernel := Dispatch{Constants: []Constant{w.pack(w.Packing, inOrder), w.finisher.table()}}
+func (w *winograd) dispatches() []Dispatch {
+	kernel := Dispatch{Constants: []Constant{w.pack(w.Packing, inOrder), w.finisher.table()}, Others: w.tail.Others}
 	if w.sharesInputs() {
 		kernel.Workgroups = min(w.threads(0.5), w.blocks())
-		kernel.Write = func(b *mlir.Builder, m []value) { w.byBlocks(w.newWriter(b, m), kernel.Workgroups) }
-		return append(list, Dispatch{Result: Buffer{mlir.F32, w.bands() * w.mixed()}, Workgroups: w.bands(), Write: func(b *mlir.Builder, m []value) {
+		kernel.Write = func(b *mlir.Builder, m Memories) { w.byBlocks(w.newWriter(b, m), kernel.Workgroups) }
+		return []Dispatch{{Result: Buffer{mlir.F32, w.bands() * w.mixed()}, Workgroups: w.bands(), Write: func(b *mlir.Builder, m Memories) {
 			c := code{b, w.unit}
 			band := c.workgroup(w.bands())
-			w.mixInputs(c, c.start(m[0]), band, c.stride(c.start(m[1]), band, w.mixed()))
-		}}, kernel)
+			w.mixInputs(c, c.start(m.In), band, c.stride(c.start(m.Out), band, w.mixed()))
+		}}, kernel}
 	}
 	// A workgroup's scratch comes cold, so each is to use it more than once.
 	kernel.Workgroups = min(w.threads(0.5), max(w.bands()/3, 2), 16)
 	kernel.Scratch = Buffer{mlir.F32, kernel.Workgroups * w.mixed()}
-	kernel.Write = func(b *mlir.Builder, m []value) { w.byBands(w.newWriter(b, m), m[4], kernel.Workgroups) }
-	return append(list, kernel)
+	kernel.Write = func(b *mlir.Builder, m Memories) { w.byBands(w.newWriter(b, m), m.Scratch, kernel.Workgroups) }
+	return []Dispatch{kernel}
 }
 
 // winogradWriter has a kernel's memories.
@@ -108,9 +102,10 @@ type winogradWriter struct {
 	factors, sums           place // mixed weights, by term of a row, channel and column; sums, by term, square and column
 }
 
-func (w *winograd) newWriter(b *mlir.Builder, m []value) winogradWriter {
+func (w *winograd) newWriter(b *mlir.Builder, m Memories) winogradWriter {
 	c := code{b, w.unit}
-	return winogradWriter{c, c.start(m[0]), c.start(m[1]), c.start(m[2]), c.start(m[3]), c.stack(4 * w.chunk * w.block()), c.stack(16 * w.band * w.block())}
+	w.finisher.others = m.Others
+	return winogradWriter{c, c.start(m.In), c.start(m.Constants[0]), c.start(m.Constants[1]), c.start(m.Out), c.stack(4 * w.chunk * w.block()), c.stack(16 * w.band * w.block())}
 }
 
 func (w *winograd) byBlocks(c winogradWriter, parts int) {
@@ -159,15 +154,27 @@ func bothWays(square []value, side int, f func(line []value) []value) []value {
 func (c code) sum(x, y value) value        { return c.Apply("arith.addf", x, y) }
 func (c code) difference(x, y value) value { return c.Apply("arith.subf", x, y) }
 
+// around gives the four places along an axis that a square reads, and masks that clear those outside the image.
+func (w *winograd) around(c code, a layer.Axis, first value) (places, masks []value) {
+	for tap := range 4 {
+		at := c.add(first, c.index(tap-a.Pad))
+		places = append(places, c.atMost(at, a.In-1))
+		masks = append(masks, c.Broadcast(c.Cast("arith.extsi", c.below(at, a.In), mlir.I32), w.lanes))
+	}
+	return places, masks
+}
+
 func (w *winograd) mixInputs(c code, image place, band value, mixed place) {
 	w.eachSquare(c, band, func(i, n, y, x value) {
-		corner := c.stride(c.stride(c.stride(image, n, w.stage.height*w.stage.row()), y, w.stage.row()), x, w.InChannels)
+		rows, rowMasks := w.around(c, w.Y, y)
+		columns, columnMasks := w.around(c, w.X, x)
 		c.each(w.InChannels/w.lanes, func(vector value) {
 			chunk, lane := c.divide(c.times(vector, w.lanes), w.chunk)
-			from, to := c.stride(corner, vector, w.lanes), c.stride(c.stride(c.stride(mixed, chunk, 4*w.term()), i, w.chunk), lane, 1)
+			from, to := c.stride(c.stride(image, n, w.ImageSize()), vector, w.lanes), c.stride(c.stride(c.stride(mixed, chunk, 4*w.term()), i, w.chunk), lane, 1)
 			var square []value
 			for tap := range 16 {
-				square = append(square, c.load(from.plus(tap/4*w.stage.row()+tap%4*w.InChannels), w.lanes))
+				bits := c.Bitcast(c.load(c.stride(c.stride(from, rows[tap/4], w.RowSize()), columns[tap%4], w.InChannels), w.lanes), mlir.I32)
+				square = append(square, c.Bitcast(c.Apply("arith.andi", c.Apply("arith.andi", bits, rowMasks[tap/4]), columnMasks[tap%4]), mlir.F32))
 			}
 			for term, x := range bothWays(square, 4, func(d []value) []value {
 				return []value{c.difference(d[0], d[2]), c.sum(d[1], d[2]), c.difference(d[2], d[1]), c.difference(d[1], d[3])}
