@@ -108,21 +108,45 @@ func (d *depthwise) weave(c code, in place, row value, strips place) {
 					rows[tap] = d.encoding.of(c, c.Select(inside[tap], c.load(c.stride(sources[tap], i, 1), lanes), d.nothing(c, lanes)))
 				}
 			}
-			c.store(c.weave(rows), c.stride(out, i, d.woven))
+			for j, x := range c.weave(rows) {
+				c.store(x, c.stride(out, i, d.woven).plus(j*lanes))
+			}
 		})
 	})
 }
 
-// weave takes a lane of each of one, two or four vectors in turn.
-func (c code) weave(rows []value) value {
-	switch len(rows) {
-	case 1:
-		return rows[0]
-	case 2:
-		return c.zip(rows[0], rows[1])
+// weave takes a lane of each of one, two or four vectors in turn, and returns as many. x86 does that cheaply only within each
+// 128 bits, so what the j'th result will find there is first moved to the j'th part of each.
+func (c code) weave(rows []value) []value {
+	n, element := len(rows), rows[0].Element
+	size := rows[0].Lanes() * element.Size()
+	if n == 1 {
+		return rows
 	}
-	pairs := func(x, y value) value { return c.Bitcast(c.zip(x, y), mlir.I16) }
-	return c.Bitcast(c.zip(pairs(rows[0], rows[1]), pairs(rows[2], rows[3])), mlir.I8)
+	within := min(size, 16)
+	if parts := size / within; parts > 1 {
+		for i, row := range rows {
+			x := c.Bitcast(row, map[int]mlir.Type{2: mlir.I64, 4: mlir.I32}[n])
+			rows[i] = c.Bitcast(c.Shuffle(x, x, x.Lanes(), func(i int) int { return i%n*parts + i/n }), element)
+		}
+	}
+	// mix takes so many bytes of x and of y in turn.
+	mix := func(x, y value, bytes int) (halves []value) {
+		run, lanes, all := bytes/element.Size(), within/element.Size(), x.Lanes()
+		for half := range 2 {
+			halves = append(halves, c.Shuffle(x, y, all, func(i int) int {
+				at := half*lanes + i%lanes // in the two halves, laid end to end
+				return at/run%2*all + i/lanes*lanes + at/(2*run)*run + at%run
+			}))
+		}
+		return halves
+	}
+	first := mix(rows[0], rows[1], element.Size())
+	if n == 2 {
+		return first
+	}
+	second := mix(rows[2], rows[3], 1)
+	return append(mix(first[0], second[0], 2), mix(first[1], second[1], 2)...)
 }
 
 func (d *depthwise) row(c code, strips, weights, table, out place) {

@@ -4,7 +4,8 @@
 //
 //	input --stage.go--> image with borders --tiles.go, products.go--> sums --finish.go--> output
 //
-// direct.go, depthwise.go, winograd.go and matrices.go lead tiles over a layer. All read weights as packing.go lays them out.
+// direct.go, depthwise.go, sliding.go, winograd.go and matrices.go lead tiles over a layer.
+// All read weights as packing.go lays them out.
 package simd
 
 import (
@@ -61,6 +62,9 @@ func Layer(n *backend.Node, tail Tail, unit Unit) []Dispatch {
 	}
 	switch f.tail = tail; {
 	case f.depthwise:
+		if s := newSliding(f, unit); s != nil {
+			return s.dispatches()
+		}
 		return newDepthwise(f, unit).dispatches()
 	case f.suitsWinograd():
 		return newWinograd(f, unit).dispatches()

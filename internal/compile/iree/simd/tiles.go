@@ -98,30 +98,36 @@ func (t *tiling) tile(c code, in place, weights []place, table, out place, count
 	for p := range t.rows * t.columns {
 		pixels = append(pixels, in.plus(p/t.columns*t.down+p%t.columns*t.across))
 	}
-	sums := t.products.end(c, t.sum(c, t.levels, t.products.begin(c, starts, len(pixels)), pixels, weights), len(pixels))
-	finish := func(sums []value, out place) {
+	sums := t.sum(c, t.levels, t.products.begin(c, starts, len(pixels)), pixels, weights)
+	t.finish(c, t.products.end(c, sums, len(pixels)), table, out, count)
+}
+
+// finish turns a tile's sums into count channels of its pixels.
+func (t *tiling) finish(c code, sums []value, table, out place, count int) {
+	vectors := ceilDiv(count, t.lanes)
+	write := func(sums []value, out place) {
 		var results []result
 		for i, sum := range sums {
-			p, lane := i/len(weights), i%len(weights)*t.lanes
+			p, lane := i/vectors, i%vectors*t.lanes
 			results = append(results, result{sum, table.plus(lane), out.plus((p/t.columns*t.X.Out+p%t.columns)*t.OutChannels + lane), min(t.lanes, count-lane)})
 		}
 		t.finisher.write(c, results)
 	}
 	if t.tail.Nodes == nil {
-		finish(sums, out)
+		write(sums, out)
 		return
 	}
 	// A tail can be long, so it is written once, for one pixel.
 	for i, sum := range sums {
 		c.store(sum, t.spilled.plus(i*t.lanes))
 	}
-	c.each(len(pixels), func(p value) {
-		own := make([]value, len(weights))
+	c.each(t.rows*t.columns, func(p value) {
+		own := make([]value, vectors)
 		for v := range own {
-			own[v] = c.load(c.stride(t.spilled, p, len(own)*t.lanes).plus(v*t.lanes), t.lanes)
+			own[v] = c.load(c.stride(t.spilled, p, len(own)*t.lanes).plus(v*t.lanes), sums[v].Lanes())
 		}
 		y, x := c.divide(p, t.columns)
-		finish(own, c.stride(c.stride(out, y, t.X.Out*t.OutChannels), x, t.OutChannels))
+		write(own, c.stride(c.stride(out, y, t.X.Out*t.OutChannels), x, t.OutChannels))
 	})
 }
 
