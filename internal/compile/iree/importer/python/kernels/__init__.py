@@ -12,6 +12,7 @@ from prepare import OLDEST_OPSET, opset
 from weights import tensors
 
 from .dispatch import Kernel, Vectors
+from .moves import transpose
 from .rewrite import Job, Rewrite
 from .takers import TAKERS
 
@@ -42,4 +43,4 @@ def place_in(rewrite: Rewrite) -> None:
         takers = TAKERS.get(node.op_type, []) if not node.domain and site.result.is_ranked else []
         if not any(take(rewrite, site) for take in takers):
             scope.nodes.append(node)
-    rewrite.close()
+    rewrite.close(transpose)

@@ -9,7 +9,7 @@ Each twin is transposed back under its value's own name, for any node that canno
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -172,14 +172,18 @@ class Rewrite:
         else:
             self.scope.nodes.append(site.part("Identity", [result.name], [name]))
 
-    def close(self) -> None:
+    def close(self, transpose: Callable[["Rewrite", Site], bool]) -> None:
+        """Takes who may take the transposes that are still read, of which most are those of twins."""
         graph, kept = self.scope.graph, []
         read = {output.name for output in graph.output}
         for node in reversed(self.scope.nodes):
             if not self.spare.issuperset(node.output) or read.intersection(node.output):
                 kept.append(node)
                 read.update(read_by(node))
-        self.scope.nodes = kept[::-1]
+        self.scope.nodes = []
+        for node in reversed(kept):
+            if node.op_type != "Transpose" or node.domain or not transpose(self, Site(self.scope, node)):
+                self.scope.nodes.append(node)
         self.scope.close()
         for position in reversed(range(len(graph.initializer))):
             if graph.initializer[position].name not in read:

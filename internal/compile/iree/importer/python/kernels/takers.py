@@ -30,7 +30,7 @@ TAKERS: dict[str, list[Callable[[Rewrite, Site], bool]]] = {
     "DynamicQuantizeLinear": [ranges.quantise_by_range],
     "QuantizeLinear": [layout.quantiser],
     "DequantizeLinear": [layout.quantiser],
-    "Concat": [moves.join_channels, layout.on_twins],
+    "Concat": [moves.join_channels, layout.on_twins, moves.join],
     "Gather": [moves.look_up],
     "Squeeze": [layout.squeeze],
     "Slice": [layout.whole_slice],
