@@ -88,6 +88,17 @@ func drawHostGraph(seed uint64, element tensor.Type) *drawer {
 		}
 		strand(nineBits(d.conv), 1, side(), side(), 6)
 		strand(nineBits(d.depthwise), 1, side(), side(), d.between(17, 40))
+		// Winograd's form, with channels that fill no vector, and with the largest sums that it takes.
+		strand(threeByThree(d.between(17, 70)), oneOf(d, 1, 2), d.between(9, 16), d.between(9, 16), 2*d.between(16, 40)+1)
+		strand(func(x *graph.Tensor) *graph.Tensor {
+			y := threeByThree(32)(x)
+			n := d.graph.Nodes[len(d.graph.Nodes)-1]
+			n.Inputs[1].Data, n.Inputs[2].Data = bytes.Repeat([]byte{0x80}, len(n.Inputs[1].Data)), make([]byte, len(n.Inputs[2].Data))
+			op, centred := n.Op.(*graph.Conv), &graph.Quant{Scales: []float32{1}, ZeroPoints: []int32{0}}
+			x.Quant, y.Quant, op.Clamp = centred, centred, graph.Clamp{Min: -128, Max: 127}
+			op.Rescale = slices.Repeat([]graph.Multiplier{graph.NewMultiplier(6e-6)}, 32)
+			return y
+		}, 1, 12, 12, 128)
 	}
 	return d
 }
@@ -114,7 +125,7 @@ func (d *drawer) tail(y *graph.Tensor) *graph.Tensor {
 
 func TestPackedWeightsAreTheSameForEveryProcessor(t *testing.T) {
 	for _, element := range []tensor.Type{tensor.Int8, tensor.Float32} {
-		compared := 0
+		compared, mixed := 0, 0
 		for _, n := range backend.Bind(drawHostGraph(1, element).graph.Nodes...) {
 			packing, ok := simd.PackingOf(n)
 			if !ok {
@@ -124,11 +135,17 @@ func TestPackedWeightsAreTheSameForEveryProcessor(t *testing.T) {
 				profile, err := target.Resolve(t.Context(), target.Request{Name: p.system, CPU: p.cpu})
 				require.NoError(t, err)
 				dispatches := simd.Layer(n, simd.Tail{}, simd.UnitOf(profile.Codegen()))
-				require.True(t, bytes.Equal(packing.Pack(n), dispatches[len(dispatches)-1].Constants[0].Data), "%s on %s", n.Name, p.cpu)
+				weights := dispatches[len(dispatches)-1].Constants[0]
+				if p.system == "linux-amd64" && packing.Type == tensor.Int8 && weights.Type == tensor.Int16 {
+					mixed++ // for Winograd's form
+					continue
+				}
+				require.True(t, bytes.Equal(packing.Pack(n), weights.Data), "%s on %s", n.Name, p.cpu)
 			}
 			compared++
 		}
 		require.Greater(t, compared, 5)
+		require.Equal(t, element == tensor.Int8, mixed >= 3*5, "three layers are drawn for it")
 	}
 }
 

@@ -142,3 +142,30 @@ func TestPlanesGiveTheReferenceResultForEveryPair(t *testing.T) {
 	}
 	assert.Greater(t, found, 50)
 }
+
+func TestRealsGiveTheReferenceResultForEveryReachableSum(t *testing.T) {
+	random := rand.New(rand.NewPCG(4, 4))
+	found := map[bool]int{}
+	for range 400 {
+		out, c := drawOutput(random), drawChannel(random, math.Exp2(-14*random.Float64()))
+		signed := out.Min < out.ZeroPoint
+		reals := requant.Reals([]requant.Channel{c}, out, signed)
+		if reals == nil {
+			continue
+		}
+		found[signed]++
+		for r, sum := reals[0], c.Low; sum <= c.High; sum++ {
+			x, term := int32(sum)+r.Start, r.C
+			if x < r.Start {
+				term = r.Below
+			}
+			y := math.RoundToEven(float64(float32(math.FMA(float64(float32(x)), float64(r.M), float64(term)))))
+			if got, want := clamp(int32(y), out), clamp(c.Rescale.Apply(int32(sum))+int32(out.ZeroPoint), out); got != want {
+				require.Equal(t, want, got, "sum %d of %+v into %+v by %+v", sum, c, out, r)
+			}
+		}
+		require.True(t, signed || reals[0].Below == reals[0].C)
+	}
+	assert.Greater(t, found[false], 150)
+	assert.Greater(t, found[true], 150)
+}

@@ -49,10 +49,10 @@ func (c code) prefetch(p place) {
 	c.Line("memref.prefetch %s[%s], read, locality<2>, data : %s", p.memory, c.address(p), p.memory.Type)
 }
 
-// stack is floats that last as long as a workgroup. It must be called outside any loop.
-func (c code) stack(count int) place {
-	memory := c.Scalar(mlir.Type(fmt.Sprintf("memref<%dxf32>", count)))
-	memory.Element = mlir.F32
+// stack is memory that lasts as long as a workgroup. It must be called outside any loop.
+func (c code) stack(count int, element mlir.Type) place {
+	memory := c.Scalar(mlir.Type(fmt.Sprintf("memref<%dx%s>", count, element)))
+	memory.Element = element
 	return c.start(c.Define(memory, "\"memref.alloca\"() <{alignment = 64 : i64, operandSegmentSizes = array<i32: 0, 0>}> : () -> %s", memory.Type))
 }
 

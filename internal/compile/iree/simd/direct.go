@@ -58,26 +58,13 @@ func directBy(f *filter, e encoding, how products, unit Unit) *direct {
 func (d *direct) blocks() int { return ceilDiv(d.channels, d.block()) }
 func (d *direct) tiles() int  { return d.Batch * ceilDiv(d.Y.Out, d.rows) * ceilDiv(d.X.Out, d.columns) }
 
-func (d *direct) dispatches() (list []Dispatch) {
+func (d *direct) dispatches() []Dispatch {
 	kernel := Dispatch{Constants: []Constant{d.pack(d.Packing, inOrder), d.finisher.table()}, Others: d.tail.Others, Workgroups: d.blockParts * d.pixelParts}
-	switch {
-	case d.stage.isInput() && d.Packing.Run%d.Packing.Step == 0: // or the last step would read past the input's end
-	case kernel.Workgroups == 1:
-		kernel.Scratch = d.stage.buffer()
-	default:
-		list = append(list, d.stage.dispatch(d.unit))
-	}
-	kernel.Write = func(b *mlir.Builder, m Memories) {
-		c := code{b, d.unit}
+	inPlace := d.stage.isInput() && d.Packing.Run%d.Packing.Step == 0 // or the last step would read past the input's end
+	return d.stage.before(kernel, d.unit, inPlace, func(c code, image place, m Memories) {
 		d.begin(c, m)
-		image := c.start(m.In)
-		if kernel.Scratch.Count > 0 {
-			d.stage.write(c, image, c.start(m.Scratch), 1)
-			image = c.start(m.Scratch)
-		}
 		d.write(c, image, c.start(m.Constants[0]), c.start(m.Constants[1]), c.start(m.Out))
-	}
-	return append(list, kernel)
+	})
 }
 
 func (d *direct) write(c code, image, weights, table, out place) {

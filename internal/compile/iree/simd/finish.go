@@ -16,6 +16,7 @@ type finisher struct {
 	packing  Packing
 	encoding encoding
 	short    []requant.Constants // nil if a channel needs all the steps of the reference
+	reals    []requant.Real      // nil unless all channels have that form, and it is the processor's fastest
 	others   []value             // the memories of the tail's
 }
 
@@ -37,12 +38,16 @@ const (
 	tableRows
 
 	lowBiasRow, highBiasRow = evenTermsRow, oddTermsRow // the halves of one of 64 bits
+	belowRow, turnRow       = evenTermsRow, oddTermsRow // in the form for floats: the term for sums below a bound
 )
 
-func newFinisher(f *filter, p Packing, e encoding) *finisher {
+func newFinisher(f *filter, p Packing, e encoding, unit Unit) *finisher {
 	k := &finisher{filter: f, packing: p, encoding: e}
 	if f.whole != nil && f.Out.Type == tensor.Int8 && !f.hasWideBias() {
-		k.short = requant.Exact(f.whole.sums, requant.Output{ZeroPoint: int(f.Out.ZeroPoint()), Min: int(f.Clamp.Min), Max: int(f.Clamp.Max)})
+		out := requant.Output{ZeroPoint: int(f.Out.ZeroPoint()), Min: int(f.Clamp.Min), Max: int(f.Clamp.Max)}
+		if k.short = requant.Exact(f.whole.sums, out); unit.Lanes > 4 { // AVX2 or AVX-512
+			k.reals = requant.Reals(f.whole.sums, out, !k.dropsNegatives())
+		}
 	}
 	return k
 }
@@ -84,6 +89,15 @@ func (k *finisher) table() Constant {
 			set(shiftRow, int32(max(14-m.Shift, 0)))
 			set(lowBiasRow, int32(bias))
 			set(highBiasRow, int32(bias>>32))
+			continue
+		}
+		if k.reals != nil {
+			r := k.reals[channel]
+			set(startRow, start+int32(bias)+r.Start)
+			set(multiplierRow, int32(math.Float32bits(r.M)))
+			set(termRow, int32(math.Float32bits(r.C)))
+			set(belowRow, int32(math.Float32bits(r.Below)))
+			set(turnRow, r.Start)
 			continue
 		}
 		set(startRow, start+int32(bias))

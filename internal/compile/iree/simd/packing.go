@@ -23,7 +23,7 @@ type Packing struct {
 }
 
 // PackingOf describes the first constant of a node's Layer. It reports false if there is none, and for a quantised
-// depthwise layer, whose few weights do depend on the processor.
+// depthwise layer, whose few weights do depend on the processor. On x86, wholeWinograd has weights of its own instead.
 func PackingOf(n *backend.Node) (Packing, bool) {
 	f := filterOf(n)
 	if f == nil || f.depthwise && f.whole != nil {

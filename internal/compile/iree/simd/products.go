@@ -28,6 +28,9 @@ func x86(lanes int, sse2, avx2, avx512 string) string {
 
 // multiplyPairs multiplies 16-bit values and adds neighbouring products.
 func multiplyPairs(c code, sum, x, w value) value {
+	if c.unit.Dot == VNNI {
+		return c.Intrinsic(sum, fmt.Sprint("x86.avx512.vpdpwssd.", 32*sum.Lanes()), sum, x, w)
+	}
 	return c.add(sum, c.Intrinsic(sum, x86(sum.Lanes(), "pmadd.wd", "pmadd.wd", "pmaddw.d"), x, w))
 }
 

@@ -10,7 +10,7 @@ import (
 )
 
 // scale gives the reference's results for integer sums, with the output's zero point and before the clamp.
-// The short form is requant's exact one:
+// The shortest form is requant's for floats, and the next its exact one:
 //
 //	((2*sum*M + 2^31) >> 32 + C + sum>>31) >> Shift
 //
@@ -23,6 +23,13 @@ func (k *finisher) scale(c code, x value, table place) value {
 		p = c.Apply("arith.shrsi", c.Apply("arith.muli", p, wide(row(multiplierRow, 0))), wide(row(shiftRow, 0)))
 		x = c.Cast("arith.trunci", c.Apply("arith.shrsi", c.add(p, c.Splat(p, 1)), c.Splat(p, 1)), mlir.I32)
 		return c.add(x, c.Splat(x, int64(k.Out.ZeroPoint())))
+	} else if k.reals != nil {
+		term := row(termRow, 0)
+		if !k.dropsNegatives() {
+			term = c.Select(c.Compare("arith.cmpi", "slt", x, row(turnRow, 0)), row(belowRow, 0), term)
+		}
+		y := c.Cast("arith.sitofp", x, mlir.F32)
+		return c.Intrinsic(x, "lrint", c.Intrinsic(y, "fma", y, c.Bitcast(row(multiplierRow, 0), mlir.F32), c.Bitcast(term, mlir.F32)))
 	} else if k.short == nil {
 		x = rescale(c, c.Apply("arith.shli", x, row(termRow, 0)), row(multiplierRow, 0), row(shiftRow, 0))
 		return c.add(x, c.Splat(x, int64(k.Out.ZeroPoint())))

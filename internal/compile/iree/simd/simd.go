@@ -4,7 +4,7 @@
 //
 //	input --stage.go--> image with borders --tiles.go, products.go--> sums --finish.go--> output
 //
-// direct.go, depthwise.go, sliding.go, winograd.go and matrices.go lead tiles over a layer.
+// direct.go, depthwise.go, sliding.go, matrices.go and the two for Winograd lead tiles over a layer.
 // All read weights as packing.go lays them out.
 package simd
 
@@ -45,7 +45,7 @@ type Buffer struct {
 
 // Sizes of layers, in multiply-adds.
 const (
-	worthVectors   = 1 << 10 // below it, plain loops take a fraction of a microsecond and compile faster
+	worthVectors   = 1 << 8  // below it, plain loops take a fraction of a microsecond and compile faster
 	worthOneThread = 1 << 21 // several times what it costs to hand work to a thread
 )
 
@@ -68,6 +68,8 @@ func Layer(n *backend.Node, tail Tail, unit Unit) []Dispatch {
 		return newDepthwise(f, unit).dispatches()
 	case f.suitsWinograd():
 		return newWinograd(f, unit).dispatches()
+	case f.suitsWholeWinograd(unit):
+		return newWholeWinograd(f, unit).dispatches()
 	}
 	return newDirect(f, unit).dispatches()
 }

@@ -55,6 +55,27 @@ func (s stage) isInput() bool {
 	return !s.hasBorders() && s.encoding == encoding{element: mlir.ElementType(s.In.Type)}
 }
 
+// before completes a kernel that reads the copy, or else the input in place. One of a single workgroup makes its own.
+func (s stage) before(kernel Dispatch, unit Unit, inPlace bool, write func(c code, image place, m Memories)) (list []Dispatch) {
+	switch {
+	case inPlace:
+	case kernel.Workgroups == 1:
+		kernel.Scratch = s.buffer()
+	default:
+		list = append(list, s.dispatch(unit))
+	}
+	kernel.Write = func(b *mlir.Builder, m Memories) {
+		c := code{b, unit}
+		image := c.start(m.In)
+		if kernel.Scratch.Count > 0 {
+			s.write(c, image, c.start(m.Scratch), 1)
+			image = c.start(m.Scratch)
+		}
+		write(c, image, m)
+	}
+	return append(list, kernel)
+}
+
 // dispatch makes the copy for a kernel with several workgroups.
 func (s stage) dispatch(unit Unit) Dispatch {
 	const worthOneThread = 1 << 16 // elements

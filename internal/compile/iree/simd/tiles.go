@@ -28,7 +28,7 @@ type tiling struct {
 type level struct{ count, stride int }
 
 func newTiling(f *filter, p Packing, e encoding, how products, unit Unit) *tiling {
-	return &tiling{filter: f, Packing: p, products: how, finisher: newFinisher(f, p, e), lanes: min(unit.Lanes, p.Panel)}
+	return &tiling{filter: f, Packing: p, products: how, finisher: newFinisher(f, p, e, unit), lanes: min(unit.Lanes, p.Panel)}
 }
 
 func (t *tiling) block() int { return t.vectors * t.lanes }
@@ -65,7 +65,7 @@ func (t *tiling) shape(mostRows int, unit Unit) {
 // begin starts a kernel.
 func (t *tiling) begin(c code, m Memories) {
 	if t.finisher.others = m.Others; t.tail.Nodes != nil {
-		t.spilled = c.stack(t.rows * t.columns * t.block())
+		t.spilled = c.stack(t.rows*t.columns*t.block(), mlir.F32)
 	}
 }
 

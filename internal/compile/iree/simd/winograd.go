@@ -105,7 +105,7 @@ type winogradWriter struct {
 func (w *winograd) newWriter(b *mlir.Builder, m Memories) winogradWriter {
 	c := code{b, w.unit}
 	w.finisher.others = m.Others
-	return winogradWriter{c, c.start(m.In), c.start(m.Constants[0]), c.start(m.Constants[1]), c.start(m.Out), c.stack(4 * w.chunk * w.block()), c.stack(16 * w.band * w.block())}
+	return winogradWriter{c, c.start(m.In), c.start(m.Constants[0]), c.start(m.Constants[1]), c.start(m.Out), c.stack(4*w.chunk*w.block(), mlir.F32), c.stack(16*w.band*w.block(), mlir.F32)}
 }
 
 func (w *winograd) byBlocks(c winogradWriter, parts int) {
