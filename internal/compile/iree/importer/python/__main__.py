@@ -19,6 +19,7 @@ from kernels.dispatch import Vectors, define_kernels
 from mend import mend
 from mend.honoured import HONOURED
 from mend.windows import remove_ceil_mode
+from pads import untangle_pads
 from prepare import InvalidModel, fix_inputs, infer, opset, upgrade
 from program import declare
 from sizes import assert_sizes
@@ -41,6 +42,7 @@ def convert(path: Path, shapes: dict[str, list[int]], vectors: Vectors | None) -
     remove_ceil_mode(model)
     forget_stated_sizes(model.graph)
     model = infer(model)
+    model = infer(model) if untangle_pads(model) else model
     tried = trial_shapes(model)
     reveal_broadcasts(model, tried)
     insert_checks(model.graph, large)

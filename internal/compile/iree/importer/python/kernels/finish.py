@@ -82,7 +82,7 @@ class Finish:
             if not found:
                 return loaded
             real = loaded.convert("sitofp" if found.stored.dtype.kind == "i" else "uitofp", vector(lanes))
-            return (real - found.zero.item()) * found.scale.item()
+            return (real - float(found.zero.item())) * float(found.scale.item())
         is_single = all(size == 1 for size in x.shape)
         return memory.load().spread(lanes) if is_single else (memory + channel).load(vector(lanes))
 
@@ -97,7 +97,7 @@ class Finish:
 
         def operand(x: Value | None) -> llvm.Value | None:
             if not x or x.name in known:
-                return x and known[x.name]
+                return known[x.name] if x else None
             if x.name in self.others:
                 return self.other(x.name, total.lanes, channel, at)
             if (array := x.constant) is not None and array.size == 1:

@@ -3,11 +3,13 @@
 import functools
 import math
 
+import numpy as np
 import onnx
 from mend.builder import Shape, Site, Value
 
 from . import llvm
-from .dispatch import MOST_AXES, MOST_OPERANDS, Kernel, pieces, plus, times
+from .dispatch import MOST_AXES, MOST_OPERANDS, Kernel, Size, pieces, plus, times
+from .layout import ENDLESS
 from .llvm import Memory, vector
 from .rewrite import Rewrite, channels_last, follows, sizes
 from .rows import each_row
@@ -79,6 +81,31 @@ def joined(rewrite: Rewrite, site: Site, parts: list[Value], axis: int, stated: 
             move(code.binding(i, "i8") + row * count, target, count)
             target += count
     return rewrite.call(site, kernel, parts, site.result.element, stated)
+
+
+def cut(rewrite: Rewrite, site: Site) -> bool:
+    """A Slice of one open axis but the first. IREE cannot compile it if it fuses two of those with their reader."""
+    x, given = site[0], [site.optional(i) for i in range(1, 5)]
+    numbers = [rewrite.constant(y) if y else np.array([usual]) for y, usual in zip(given, (0, 0, 0, 1), strict=True)]
+    if x.element != FLOAT or not x.is_ranked or 0 in x.shape or any(n is None or n.size != 1 for n in numbers):
+        return False
+    start, end, axis, step = (int(n.item()) for n in numbers if n is not None)
+    shape, axis = sizes(x), axis % len(x.shape)
+    if step != 1 or x.shape[axis] is not None or all(size == 1 for size in shape[:axis]):
+        return False
+    whole, inner = shape[axis], times(*shape[axis + 1 :], x.dtype.itemsize)
+
+    def place(bound: int) -> Size:
+        return ("minsi", whole, min(bound, ENDLESS)) if bound >= 0 else ("maxsi", plus(whole, max(bound, -ENDLESS)), 0)
+
+    shape[axis] = ("maxsi", ("subi", place(end), place(start)), 0)
+    if not follows(site.result.shape, (kernel := Kernel("slice", shape)).shape):
+        return False
+    first, length, apart = (kernel.size(times(size, inner)) for size in (place(start), shape[axis], whole))
+    with each_row(kernel, times(*shape[:axis]), times(*shape[axis:])) as row:
+        move(kernel.code.binding(0, "i8") + (row * apart + first), kernel.code.binding(1, "i8") + row * length, length)
+    rewrite.give(site, site.result.name, rewrite.call(site, kernel, [x], FLOAT, site.result.shape), twin=False)
+    return True
 
 
 def look_up(rewrite: Rewrite, site: Site) -> bool:

@@ -10,6 +10,7 @@ two sums for each channel, side by side, and they are added at the end.
 """
 
 from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -27,7 +28,7 @@ class Product:
 
     lanes: int
 
-    source = np.dtype(np.float32)  # what it wants the pixels in
+    source: ClassVar[np.dtype[Any]] = np.dtype(np.float32)  # what it wants the pixels in
     total = "f32"
     first = 0.0  # of a sum, and what it reads in the padding
     depths = 1  # in a step

@@ -33,6 +33,6 @@ TAKERS: dict[str, list[Callable[[Rewrite, Site], bool]]] = {
     "Concat": [moves.join_channels, layout.on_twins, moves.join],
     "Gather": [moves.look_up],
     "Squeeze": [layout.squeeze],
-    "Slice": [layout.whole_slice],
+    "Slice": [layout.whole_slice, moves.cut],
     CHECK: [layout.measure_twins],
 }

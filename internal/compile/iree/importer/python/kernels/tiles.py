@@ -70,7 +70,7 @@ class Tiles:
         self.whole, rest = divmod(self.channels, self.width)  # blocks of a group, and the channels that are left
         self.shapes = [shape_for(n, product, vectors) for n in (self.width * bool(self.whole), rest) if n]
         self.is_large = layer.weights.size >= MANY and not isinstance(product, Depthwise)
-        self.image = self.code.binding(0, element_for(product.source))
+        self.image: Memory = self.code.binding(0, element_for(product.source))
         self.weights = self.code.binding(1, element_for(layer.weights.dtype))
         self.spilled = self.code.stack(8 * self.width, product.total)
 
@@ -80,7 +80,7 @@ class Tiles:
         self.most = unit * max(1, min(144 if parts > 1 else 96, 2400 // self.taps) // unit)
         chunk = share(count, self.most, unit)
         kernel.work = times(pieces(count, chunk), parts)
-        self.start = self.code.workgroup() // parts * kernel.size(chunk)
+        self.start: Value = self.code.workgroup() // parts * kernel.size(chunk)
         self.length = (kernel.size(count) - self.start).at_most(kernel.size(chunk))
         self.first_block = self.code.workgroup() % parts * self.each
         self.last_block = (self.first_block + self.each).at_most(blocks)

@@ -158,8 +158,8 @@ class Products:
             near, odd = (m[1] + m[2]) * (-1 / 6), (m[1] - m[2]) * (-1 / 6)
             far, steep = (m[3] + m[4]) * (1 / 24), (m[3] - m[4]) * (1 / 12)
             four = m[0] * 0.25 + near + far, odd + steep, far * 4 + near, steep * 4 + odd + m[5]
-            for column, x in enumerate(four):
-                (results + column * self.width).store(x)
+            for place, x in enumerate(four):
+                (results + place * self.width).store(x)
             with code.each(0, (row < height).choose((self.columns - left).at_most(GROUP), 0)) as column:
                 at = ((image * height + row) * self.columns + left + column) * self.channels + self.first
                 own, rest = results + column * self.width, self.channels - self.last

@@ -16,6 +16,7 @@ from . import (  # noqa: F401
     quantised,
     recurrent,
     resampling,
+    scatters,
     unsigned,
     windows,
 )
