@@ -20,7 +20,7 @@ from mend import mend
 from mend.honoured import HONOURED
 from mend.windows import remove_ceil_mode
 from pads import untangle_pads
-from prepare import InvalidModel, fix_inputs, infer, opset, upgrade
+from prepare import InvalidModel, fix_inputs, infer, opset, shape_signals, upgrade
 from program import declare
 from sizes import assert_sizes
 from stated import forget_stated_sizes
@@ -40,6 +40,7 @@ def convert(path: Path, shapes: dict[str, list[int]], vectors: Vectors | None) -
     model = upgrade(model)
     check_known(model)
     remove_ceil_mode(model)
+    shape_signals(model)
     forget_stated_sizes(model.graph)
     model = infer(model)
     model = infer(model) if untangle_pads(model) else model

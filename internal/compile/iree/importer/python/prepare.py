@@ -2,6 +2,8 @@
 
 import contextlib
 import math
+from collections import ChainMap
+from collections.abc import Mapping
 
 import numpy as np
 import onnx
@@ -61,6 +63,21 @@ def upgrade(model: onnx.ModelProto) -> onnx.ModelProto:
     return model
 
 
+def shape_signals(model: onnx.ModelProto) -> None:
+    """PyTorch leaves out the last axis of an STFT's real signal. ONNX Runtime lets that pass; inference won't."""
+    graph = model.graph
+    if not (positions := [i for i, node in enumerate(graph.node) if node.op_type == "STFT"]):
+        return
+    inferred = shape_inference.infer_shapes(model, data_prop=True).graph
+    ranks = {value.name: len(value.type.tensor_type.shape.dim) for value in (*inferred.input, *inferred.value_info)}
+    for position in reversed(positions):
+        node = graph.node[position]
+        if ranks.get(signal := node.input[0]) == 2:
+            name = node.input[0] = f"ireego.signal.{position}"
+            graph.initializer.append(numpy_helper.from_array(np.array([2], np.int64), f"{name}.axis"))
+            graph.node.insert(position, helper.make_node("Unsqueeze", [signal, f"{name}.axis"], [name], node.name))
+
+
 def infer(model: onnx.ModelProto) -> onnx.ModelProto:
     """Infers shapes and folds the arithmetic on them, by turns, until neither adds anything."""
     while True:
@@ -91,6 +108,17 @@ def static_shapes(graph: onnx.GraphProto) -> dict[str, list[int]]:
     return shapes
 
 
+def partial_shapes(graph: onnx.GraphProto) -> dict[str, np.ndarray]:
+    """The results of Shape nodes, with -1 for a size that is open."""
+    types = {value.name: value.type.tensor_type for value in (*graph.input, *graph.value_info, *graph.output)}
+    return {
+        node.output[0]: np.array([dim.dim_value or -1 for dim in types[node.input[0]].shape.dim], np.int64)
+        for node in graph.node
+        if node.op_type == "Shape" and not node.attribute and node.input[0] in types
+        if types[node.input[0]].shape.dim
+    }
+
+
 def fold(graph: onnx.GraphProto, version: int, outer: dict[str, np.ndarray] | None = None) -> bool:
     """Replaces the shape arithmetic that has known operands by its results, and reports whether there was any.
 
@@ -99,12 +127,16 @@ def fold(graph: onnx.GraphProto, version: int, outer: dict[str, np.ndarray] | No
     shapes = static_shapes(graph)
     known = (outer or {}) | {tensor.name: numpy_helper.to_array(tensor) for tensor in graph.initializer}
     kept = set() if outer is None else {output.name for output in graph.output}
+    partly = partial_shapes(graph)
     remaining, in_branches = [], False
     for node in graph.node:
         for branch in node.attribute if node.op_type == "If" else ():
             in_branches |= fold(branch.g, version, known)
         try:
             value = None if node.domain or kept.intersection(node.output) else evaluate(node, known, shapes, version)
+            if node.op_type in ("Gather", "Slice") and node.input[0] in partly and not kept.intersection(node.output):
+                sizes = evaluate(node, ChainMap({node.input[0]: partly[node.input[0]]}, known), shapes, version)
+                value = sizes if sizes is not None and (sizes >= 0).all() else value
         except InvalidModel:
             if outer is None:
                 raise
@@ -125,7 +157,7 @@ def fold(graph: onnx.GraphProto, version: int, outer: dict[str, np.ndarray] | No
 
 
 def evaluate(
-    node: onnx.NodeProto, known: dict[str, np.ndarray], shapes: dict[str, list[int]], version: int
+    node: onnx.NodeProto, known: Mapping[str, np.ndarray], shapes: dict[str, list[int]], version: int
 ) -> np.ndarray | None:
     attributes = {attribute.name: helper.get_attribute_value(attribute) for attribute in node.attribute}
     if node.op_type == "Shape" and node.input[0] in shapes:

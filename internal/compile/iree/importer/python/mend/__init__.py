@@ -17,6 +17,8 @@ from . import (  # noqa: F401
     recurrent,
     resampling,
     scatters,
+    spectra,
+    transposed,
     unsigned,
     windows,
 )

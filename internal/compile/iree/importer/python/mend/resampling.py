@@ -30,6 +30,23 @@ def old_resize(site: Site) -> list[Value] | None:
     return site.again(x, None, np.maximum(scales, 1), **site.given)
 
 
+@rule("Resize")
+def resize_line(site: Site) -> Value | None:
+    """IREE interpolates only images. So a line becomes one that is a pixel high."""
+    x, scales, sizes = site[0], site.optional(2), site.optional(3)
+    if site.get("mode", "nearest") != "linear" or not x.is_ranked or len(x.shape) != 3 or site.get("axes"):
+        return None
+    if not (given := sizes or scales):
+        return None
+    if given.constant is None:
+        taller = site.join(site.op("Slice", given, [0], [2]), given.like([1]), site.op("Slice", given, [2], [3]))
+    else:
+        taller = site.constant(np.insert(given.constant, 2, 1))
+    (image,) = site.again(site.op("Unsqueeze", x, [2]), None, *[None] * bool(sizes), taller, **site.given)
+    stated = site.result.shape
+    return site.op("Squeeze", image.declare([*stated[:2], 1, stated[2]]), [2])
+
+
 @rule("GridSample")
 def grid_sample(site: Site) -> Value:
     """IREE's own reads outside the image for a point beyond it."""
