@@ -115,6 +115,24 @@ def mirror(site: Site) -> Value | None:
     return x
 
 
+@rule("Pad")
+def wrap(site: Site) -> Value | None:
+    """With an open size, IREE compiles it for ever. Each padded axis is gathered: 2 3 | 0 1 2 3 | 0 1."""
+    x, pads, axes = site[0], site.optional(1), site.optional(3)
+    if site.get("mode") != "wrap" or not x.is_ranked or None not in x.shape:
+        return None
+    if not pads or pads.constant is None or (axes and axes.constant is None):
+        site.refuse("mode=wrap with open sizes, and pads that are not constant", sizes=True)
+    padded = axes.constant.tolist() if axes and axes.constant is not None else range(len(x.shape))
+    for axis, (before, after) in zip(padded, pads.constant.reshape(2, -1).T.tolist(), strict=True):
+        if before or after:
+            size, known = x.size(axis), x.shape[axis]
+            places = site.op("Range", -before, site.op("Squeeze", size + after), 1)
+            places = site.op("Mod", places.declare([known and before + known + after]), site.op("Max", size, [1]))
+            x = site.op("Gather", x, places, axis=axis)
+    return x
+
+
 @rule("Reshape")
 def reshape(site: Site) -> list[Value] | None:
     """From several open sizes to one or none, IREE guesses which axes match, and drops what does not fit its guess."""
