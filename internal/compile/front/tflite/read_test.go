@@ -237,7 +237,11 @@ func TestCostGrowsLinearly(t *testing.T) {
 		runtime.ReadMemStats(&before)
 		g, err := tflite.Read(data, tflite.Options{})
 		require.NoError(t, err)
-		units, _ := lower.Layers(backend.Bind(g.Nodes...), lower.Options{})
+		var offers []*backend.Offer
+		for _, n := range backend.Bind(g.Nodes...) {
+			offers = append(offers, new(backend.OfferFor(n, backend.Cost{}, nil)))
+		}
+		units, _ := lower.Layers(offers, lower.Options{})
 		require.NotEmpty(t, units)
 		runtime.ReadMemStats(&after)
 		return float64(after.TotalAlloc - before.TotalAlloc)
