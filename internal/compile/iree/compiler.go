@@ -47,6 +47,7 @@ type Input struct {
 const (
 	inputFile    = "model.mlir"
 	moduleFile   = "model.vmfb"
+	messagesFile = "messages.txt" // what it printed
 	phasesFolder = "phases"
 	streamFile   = "stream.mlir" // the one phase that is kept
 	objectFile   = "model.o"
@@ -66,7 +67,7 @@ func (c *Compiler) run(ctx context.Context, in Input, flags []string) (string, e
 			return err
 		}
 		defer os.Remove(input)
-		_, err := c.Tools.Run(ctx, toolchain.Command{
+		messages, err := c.Tools.Run(ctx, toolchain.Command{
 			Tool: toolchain.IREECompile, Dir: dir, Args: append([]string{inputFile, "-o", moduleFile}, flags...),
 			Hint: "the log has the compiler's command and all that it printed",
 		})
@@ -78,6 +79,9 @@ func (c *Compiler) run(ctx context.Context, in Input, flags []string) (string, e
 		if _, err := os.Stat(filepath.Join(dir, moduleFile)); err != nil {
 			return diag.Errorf(diag.Tool, "iree-compile reported success but wrote no module").
 				Hintf("check that %s names IREE's compiler, or unset it", toolchain.IREECompile.Env)
+		}
+		if err := os.WriteFile(filepath.Join(dir, messagesFile), messages, 0o644); err != nil {
+			return err
 		}
 		return keepStreamPhase(dir)
 	})

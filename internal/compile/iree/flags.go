@@ -44,10 +44,12 @@ func (c *Compiler) libraryFlags() []string {
 		// Each binding is then exactly its tensor, with no offset compiled into the code, so that we can move it.
 		"--iree-scheduling-optimize-bindings=false",
 		fmt.Sprint("--iree-stream-resource-min-offset-alignment=", program.Alignment(c.Codegen)),
-		// The stream phase says which bindings are written.
-		"--dump-compilation-phases-to=" + phasesFolder,
-	}, elideConstants)
+		dumpPhases,
+	})
 }
+
+// dumpPhases is for the stream phase, which says which bindings are written.
+const dumpPhases = "--dump-compilation-phases-to=" + phasesFolder
 
 // elideConstants keeps the weights out of the phases that the compiler prints.
 var elideConstants = []string{"--mlir-elide-elementsattrs-if-larger=16", "--mlir-elide-resource-strings-if-larger=16"}

@@ -49,13 +49,13 @@ const tilingThreshold = 64 << 10
 // we write the kernels of its heavy layers.
 func (c *Compiler) runFastest(ctx context.Context, in Input, flags, tiling []string) (string, error) {
 	if c.Codegen.Hosted && c.Tuned && in.Blame != nil && len(in.MLIR) >= tilingThreshold {
-		dir, err := c.run(ctx, in, slices.Concat(flags, tiling))
+		dir, err := c.runKeepingCopies(ctx, in, slices.Concat(flags, tiling))
 		if _, failed := errors.AsType[*toolchain.Failure](err); !failed {
 			return dir, err
 		}
 		c.Warnings = append(c.Warnings, "IREE could not tile the model's data, so it may run several times slower")
 	}
-	return c.run(ctx, in, flags)
+	return c.runKeepingCopies(ctx, in, flags)
 }
 
 var featureList = regexp.MustCompile(`cpu_features = "([^"]*)"`)

@@ -2,6 +2,7 @@
 
 If that tensor is made of nothing but sizes and numbers, as zeros are, IREE copies it for a scatter by making it again.
 It then takes the two for one computation, and the scatters overwrite each other. So each gets one made differently.
+copies.go mends that in any program, but by compiling it twice.
 """
 
 import itertools
