@@ -30,6 +30,14 @@ class Case:
     steps: int = 0  # by which an integer may be off, where it is a rounded real number
 
 
+def misleads(model: onnx.ModelProto) -> bool:
+    """Unlike ONNX Runtime, ONNX's evaluator takes ceil_mode's overhang for padding, and shares it between the ends."""
+    return any(
+        node.op_type == "AveragePool" and {"ceil_mode", "count_include_pad"} <= {a.name for a in node.attribute if a.i}
+        for node in model.graph.node
+    )
+
+
 def answer(case: Case) -> list[Array]:
     """ONNX's own evaluator stands in only for an element type that ONNX Runtime has no kernel for."""
     feed = {value.name: array for value, array in zip(case.model.graph.input, case.inputs, strict=True)}
@@ -39,6 +47,8 @@ def answer(case: Case) -> list[Array]:
     try:
         results = onnxruntime.InferenceSession(case.model.SerializeToString(), options).run(None, feed)
     except NoKernel:
+        if misleads(case.model):
+            raise
         results = ReferenceEvaluator(case.model).run(None, feed)
     return [np.asarray(result) for result in results]
 

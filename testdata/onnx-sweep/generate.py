@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-from case import Case, write
+from case import Case, misleads, write
 from draw import TYPES, Draw
 from onnx import numpy_helper
 from recipes import RECIPES
@@ -55,7 +55,8 @@ def node_tests() -> Iterator[Case]:
         arrays = [numpy_helper.to_array(x) if isinstance(x, onnx.TensorProto) else x for x in (*inputs, *outputs)]
         plain = all(isinstance(x, np.ndarray | np.generic) and x.dtype.name in TYPES.values() for x in arrays)
         if plain and "_expanded" not in test.name and not RANDOM.search(test.name):
-            yield Case(test.name, test.model, arrays[: len(inputs)], arrays[len(inputs) :])
+            answers = None if misleads(test.model) else arrays[len(inputs) :]
+            yield Case(test.name, test.model, arrays[: len(inputs)], answers)
 
 
 def main(root: Path, pattern: re.Pattern[str]) -> None:

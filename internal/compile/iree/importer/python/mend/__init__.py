@@ -11,6 +11,7 @@ from . import (  # noqa: F401
     arithmetic,
     control,
     detection,
+    halves,
     movement,
     normalisation,
     quantised,

@@ -68,6 +68,17 @@ def power(site: Site) -> Value | None:
     return site.op("Where", site.op("Equal", p, p.like(0)), x.like(1), site.op("Where", x < 0, of_negative, size))
 
 
+@rule("BitShift")
+def shift(site: Site) -> Value:
+    """IREE leaves a count outside the type's width to the processor, which wraps it. ONNX shifts every bit out."""
+    x, count = site[0], site[1]
+    far = site.op("Or", count < 0, count > 8 * x.dtype.itemsize - 1)
+    rest = x.like(0)
+    if site.get("direction") == "RIGHT" and x.dtype.kind == "i":
+        rest = site.op("Where", x < 0, x.like(-1), rest)
+    return site.op("Where", far, rest, site.op("BitShift", x, site.op("Where", far, x.like(0), count), **site.given))
+
+
 @rule("Asinh")
 def inverse_sinh(site: Site) -> Value:
     """IREE adds x to the root of x^2 + 1, and for a negative x the two cancel."""
@@ -180,6 +191,13 @@ def log_sum_exp(site: Site) -> Value | None:
     return site.op("ReduceLogSum", site.op("Exp", x - top), *rest, **site.given) + site.op(
         "ReduceMax", top, *rest, **site.given
     )
+
+
+@rule("ScatterElements ScatterND")
+def whole_mean(site: Site) -> None:
+    """IREE rounds it towards zero, and ONNX down."""
+    if site.get("reduction") == "mean" and site[0].dtype.kind in "iu":
+        site.refuse(f"reduction=mean, for {site[0].dtype}")
 
 
 @rule("PRelu")

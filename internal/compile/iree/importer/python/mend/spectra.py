@@ -1,4 +1,4 @@
-"""STFT, as a layer that our kernels take."""
+"""STFT, as a layer that our kernels take, and its windows."""
 
 import numpy as np
 import onnx
@@ -26,3 +26,14 @@ def short_time_transform(site: Site) -> Value | None:
     parts = site.op("Conv", signal, weights.reshape(-1, 1, count).astype(np.float32), strides=[step.item()])
     frames = site.op("Transpose", parts, perm=[0, 2, 1])
     return site.op("Reshape", frames, [0, 0, bins, 2]).declare([*frames.shape[:2], bins, 2])
+
+
+@rule("HammingWindow")
+def hamming(site: Site) -> Value | None:
+    """From opset 29 its coefficients are attributes, with other defaults than those that IREE has built in."""
+    if site.scope.opset < 29:
+        return None
+    alpha: float = site.get("alpha", 0.54)
+    beta: float = site.get("beta", 0.46)
+    hann = site.op("HannWindow", site[0], periodic=site.get("periodic", 1))
+    return (hann * (2 * beta) + (alpha - beta)).cast(site.get("output_datatype", onnx.TensorProto.FLOAT))
