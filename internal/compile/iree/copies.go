@@ -97,8 +97,10 @@ func losesCopy(function []byte) bool {
 		if op == nil {
 			continue
 		}
-		if source := copySource.FindSubmatch(line); string(op[3]) == "stream.async.clone" && source != nil && generated[string(source[1])] {
-			return true
+		if string(op[3]) == "stream.async.clone" {
+			if source := copySource.FindSubmatch(line); source != nil && generated[string(source[1])] {
+				return true
+			}
 		}
 		operands, _ := signature(line)
 		generated[string(op[1])] = string(op[3]) == "stream.async.dispatch" && !bytes.Contains(operands, []byte("!stream.resource"))

@@ -40,9 +40,14 @@ const (
 	mostChunk = 32
 )
 
-func (f *filter) suitsWinograd() bool {
+// hasWinogradWindow reports whether a layer has the shape that both forms take.
+func (f *filter) hasWinogradWindow() bool {
 	suits := func(a layer.Axis) bool { return a.Taps == 3 && a.Stride == 1 && a.Dilation == 1 && a.Out >= 4 }
-	return f.whole == nil && f.Groups == 1 && suits(f.Y) && suits(f.X) && f.Batch*f.Pixels() >= 36 &&
+	return f.Groups == 1 && suits(f.Y) && suits(f.X)
+}
+
+func (f *filter) suitsWinograd() bool {
+	return f.whole == nil && f.hasWinogradWindow() && f.Batch*f.Pixels() >= 36 &&
 		f.InChannels%16 == 0 && min(f.InChannels, f.OutChannels) >= 32
 }
 

@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"math"
 
-	"github.com/ireego/ireego/internal/compile/backend/layer"
 	"github.com/ireego/ireego/internal/compile/iree/mlir"
 	"github.com/ireego/ireego/internal/tensor"
 )
@@ -40,8 +39,7 @@ const (
 func (f *filter) countSquares() int { return f.Batch * ceilDiv(f.Y.Out, side) * ceilDiv(f.X.Out, side) }
 
 func (f *filter) suitsWholeWinograd(unit Unit) bool {
-	suits := func(a layer.Axis) bool { return a.Taps == 3 && a.Stride == 1 && a.Dilation == 1 && a.Out >= side }
-	if !f.multipliesBytes() || !unit.Pairs || f.Groups > 1 || !suits(f.Y) || !suits(f.X) {
+	if !f.multipliesBytes() || !unit.Pairs || !f.hasWinogradWindow() {
 		return false
 	} else if min(f.InChannels, f.OutChannels) < 8 || max(f.InChannels, f.OutChannels) > mostMixedChannels || f.countSquares() < 4 {
 		return false
@@ -119,7 +117,7 @@ func (w *wholeWinograd) write(c code, image place, m Memories) {
 // eachSquare visits a band's. The last along each axis overlaps the one before it.
 func (w *wholeWinograd) eachSquare(c code, band value, image, out place, body func(i value, in, out place)) {
 	first := c.times(band, w.band)
-	c.between(c.index(0), c.atMost(c.Apply("arith.subi", c.index(w.squares), first), w.band), func(i value) {
+	c.between(c.index(0), c.atMost(c.less(c.index(w.squares), first), w.band), func(i value) {
 		rest, x := c.divide(c.add(first, i), ceilDiv(w.X.Out, side))
 		n, y := c.divide(rest, ceilDiv(w.Y.Out, side))
 		y, x = c.atMost(c.times(y, side), w.Y.Out-side), c.atMost(c.times(x, side), w.X.Out-side)

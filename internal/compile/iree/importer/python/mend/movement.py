@@ -93,16 +93,24 @@ def crop(site: Site) -> list[Value] | None:
     return site.again(cropped, np.maximum(pads.constant, 0), *site.inputs[2:], **site.given)
 
 
+def constant_pads(site: Site) -> list[tuple[int, list[int]]] | None:
+    """Each axis of a Pad with the amounts before and after it, unless a call computes them."""
+    pads, axes = site.optional(1), site.optional(3)
+    if not pads or pads.constant is None or (axes and axes.constant is None):
+        return None
+    padded = axes.constant.tolist() if axes and axes.constant is not None else range(len(site[0].shape))
+    return list(zip(padded, pads.constant.reshape(2, -1).T.tolist(), strict=True))
+
+
 @rule("Pad")
 def mirror(site: Site) -> Value | None:
     """IREE reflects only a tensor whose sizes are all fixed. Each padded axis is gathered: 2 1 | 0 1 2 3 | 2 1."""
-    x, pads, axes = site[0], site.optional(1), site.optional(3)
+    x = site[0]
     if site.get("mode") != "reflect" or not x.is_ranked or None not in x.shape:
         return None
-    if not pads or pads.constant is None or (axes and axes.constant is None):
+    if (pads := constant_pads(site)) is None:
         return None
-    padded = axes.constant.tolist() if axes and axes.constant is not None else range(len(x.shape))
-    for axis, (before, after) in zip(padded, pads.constant.reshape(2, -1).T.tolist(), strict=True):
+    for axis, (before, after) in pads:
         ends = []
         if before:
             ends.append(site.op("Gather", x, np.arange(before, 0, -1), axis=axis))
@@ -118,13 +126,12 @@ def mirror(site: Site) -> Value | None:
 @rule("Pad")
 def wrap(site: Site) -> Value | None:
     """With an open size, IREE compiles it for ever. Each padded axis is gathered: 2 3 | 0 1 2 3 | 0 1."""
-    x, pads, axes = site[0], site.optional(1), site.optional(3)
+    x = site[0]
     if site.get("mode") != "wrap" or not x.is_ranked or None not in x.shape:
         return None
-    if not pads or pads.constant is None or (axes and axes.constant is None):
+    if (pads := constant_pads(site)) is None:
         site.refuse("mode=wrap with open sizes, and pads that are not constant", sizes=True)
-    padded = axes.constant.tolist() if axes and axes.constant is not None else range(len(x.shape))
-    for axis, (before, after) in zip(padded, pads.constant.reshape(2, -1).T.tolist(), strict=True):
+    for axis, (before, after) in pads:
         if before or after:
             size, known = x.size(axis), x.shape[axis]
             places = site.op("Range", -before, site.op("Squeeze", size + after), 1)
